@@ -1,10 +1,10 @@
-"""A mask for every frame of a clip, cropped and compressed."""
+"""Masks: the one reader for every input that takes them, and their storage, cropped and compressed."""
 
 from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import cv2
@@ -13,7 +13,14 @@ import numpy as np
 from ..errors import InputError
 from ..geometry import Rect
 from .clips import Clip
-from .pictures import from_float, read_picture, to_float
+from .mask_files import Levels, Pictures
+from .mask_levels import Named, Reading, Role
+from .mask_polarity import AUTO, WHITE
+from .mask_polarity import POLARITIES as POLARITIES
+from .mask_polarity import is_blank as is_blank
+from .pictures import from_float, to_float
+
+_BLANK_SHAPE = (64, 64)  # of Load Image's MASK for a picture without alpha
 
 
 class Masks:
@@ -21,34 +28,34 @@ class Masks:
 
     def __init__(self, size: tuple[int, int], masks: Iterable[np.ndarray] = (), source: str = "The mask") -> None:
         self.size = size
+        self.is_still = False  # one picture was given, and it serves every frame
+        self.is_inverted = False  # the object was black, or transparent, in what was given
         self._packed: list[tuple[Rect, bytes]] = []
         for mask in masks:
             self.append(mask, source)
 
     @classmethod
-    def from_array(cls, masks: np.ndarray, clip: Clip, source: str = "The mask") -> Masks:
-        """From [T, H, W]. One mask, [1, H, W] or [H, W], serves every frame."""
+    def from_array(
+        cls, masks: np.ndarray, clip: Clip, source: str = "The mask", polarity: str = AUTO, role: Role = "object"
+    ) -> Masks:
+        """A user's MASK [T, H, W], read as `read_masks` reads files. [1, H, W] or [H, W] serves every frame."""
+        if masks.shape[-2:] == _BLANK_SHAPE != clip.size and is_blank(masks):
+            raise InputError(
+                f"{source} is the empty mask that Load Image gives for a picture without alpha. Paint one with Open in "
+                "MaskEditor, or wire a black and white picture's IMAGE through Convert Image to Mask."
+            )
         masks = masks.reshape(-1, *masks.shape[-2:])
         _check_count(len(masks), clip, source)
-        return cls(clip.size, masks, source)._lasting(clip.frame_count)
+        return _read(lambda: _named(masks, source), clip, source, polarity, role)
 
     @classmethod
     def from_folder(cls, folder: Path, clip: Clip) -> Masks:
-        """From PNG files in natural order. One file, given itself or alone in the folder, serves every frame."""
-        files = [folder]
-        if folder.is_dir():
-            pictures = (file for file in folder.iterdir() if file.suffix.lower() == ".png")
-            files = sorted((file for file in pictures if not file.name.startswith(".")), key=natural_order)
-        _check_count(len(files), clip, str(folder))
-        masks = cls(clip.size)
-        for file in files:
-            masks.append(read_mask(file), str(file))
-        return masks._lasting(clip.frame_count)
+        return read_masks(folder, clip)
 
     def append(self, mask: np.ndarray, source: str = "The mask") -> None:
         """Add the next frame's mask [H, W]: bool, uint8, or float from 0 to 1."""
         check_mask(mask, self.size, source)
-        levels = mask if mask.dtype == np.uint8 else from_float(mask.astype(np.float32, copy=False))
+        levels = _in_8_bits(mask)
         area = mask_bounds(levels)
         self._packed.append((area, zlib.compress(levels[area.slices].tobytes(), 1)))
 
@@ -68,23 +75,75 @@ class Masks:
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self[frame] for frame in range(len(self)))
 
-    def _lasting(self, frame_count: int) -> Masks:
-        self._packed *= frame_count // len(self)
+    def lasting(self, frame_count: int) -> Masks:
+        """Let a single mask serve this many frames."""
+        if len(self) == 1:
+            self.is_still, self._packed = True, self._packed * frame_count
         return self
 
 
-def read_mask(path: Path) -> np.ndarray:
-    """[H, W], 1 on the object: a picture's alpha if it has any, else whatever is not black."""
-    picture = read_picture(path)
-    if picture[..., 3].min() < 1:
-        return picture[..., 3].copy()
-    red, green, blue = np.moveaxis(picture[..., :3], -1, 0)
-    level = np.maximum(np.maximum(red, green), blue)
-    # Palette colours and a single grey, such as 1 of 255, are labels rather than opacities.
-    is_labels = (level - np.minimum(np.minimum(red, green), blue)).max() > 0.25 or np.isin(
-        level, (0, level.max())
-    ).all()
-    return (level > level.max() / 8).astype(np.float32) if is_labels else level
+def read_masks(path: Path, clip: Clip, polarity: str = AUTO, role: Role = "object") -> Masks:
+    """From a picture, a folder of pictures or a video. One picture serves every frame.
+
+    A "holdout" may surround the view or be translucent, so its white is never taken for the background unasked, and
+    its greys stay opacities.
+    """
+    pictures = Pictures(path)
+    _check_count(len(pictures), clip, str(path))
+    return _read(pictures.in_8_bits, clip, str(path), polarity, role)
+
+
+def read_mask(path: Path, polarity: str = AUTO) -> np.ndarray:
+    """One mask of any size, float32 [H, W], 1 on the object."""
+    pictures = Pictures(path)
+    if len(pictures) != 1:
+        raise InputError(f"{path} holds {len(pictures)} masks. Give one picture.")
+    named = list(pictures.in_8_bits())
+    return to_float(next(Reading.of(named, str(path), polarity).masks(named)))
+
+
+def interpret_masks(masks: np.ndarray, source: str, polarity: str = AUTO, role: Role = "object") -> np.ndarray:
+    """A user's MASK [N, H, W] that is not one for each frame, as float32 with 1 on the object."""
+    named = list(_named(masks.reshape(-1, *masks.shape[-2:]), source))
+    return to_float(np.array(list(Reading.of(named, source, polarity, role).masks(named))))
+
+
+def object_mask(mask: np.ndarray, polarity: str = AUTO) -> np.ndarray | None:
+    """The MASK [H, W] of a picture of one object, with 1 on it. None for Load Image's blank."""
+    if is_blank(mask) and (polarity != WHITE or mask.shape == _BLANK_SHAPE):
+        return None
+    return interpret_masks(mask, "`mask`", polarity, "picture")[0]
+
+
+def read_levels(path: Path, clip: Clip) -> Levels:
+    """Depth maps of any size from a picture, a folder or a video, with their grey levels as they are stored."""
+    pictures = Pictures(path)
+    _check_count(len(pictures), clip, str(path), "depth maps")
+    return Levels(pictures)
+
+
+def _read(pictures: Callable[[], Iterator[Named]], clip: Clip, source: str, polarity: str, role: Role) -> Masks:
+    """In two passes, so that no more than one picture is in memory."""
+
+    def checked() -> Iterator[Named]:
+        for name, pixels in pictures():
+            check_mask(pixels[..., 0] if pixels.ndim == 3 else pixels, clip.size, name)
+            yield name, pixels
+
+    reading = Reading.of(checked(), source, polarity, role)
+    masks = Masks(clip.size, reading.masks(pictures()), source)
+    masks.is_inverted = reading.is_inverted
+    return masks.lasting(clip.frame_count)
+
+
+def _named(masks: np.ndarray, source: str) -> Iterator[Named]:
+    for mask in masks:
+        check_mask(mask, mask.shape[::-1], source)
+        yield source, _in_8_bits(mask)
+
+
+def _in_8_bits(mask: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(mask if mask.dtype == np.uint8 else from_float(mask.astype(np.float32, copy=False)))
 
 
 def mask_bounds(mask: np.ndarray) -> Rect:
@@ -100,10 +159,11 @@ def check_mask(mask: np.ndarray, size: tuple[int, int], source: str) -> None:
         raise InputError(f"{source} holds values that are not numbers.")
 
 
-def _check_count(count: int, clip: Clip, source: str) -> None:
+def _check_count(count: int, clip: Clip, source: str, kind: str = "masks") -> None:
     if count not in (1, clip.frame_count):
         raise InputError(
-            f"{source} holds {count} masks but the clip has {clip.frame_count} frames. Give one, or one for each frame."
+            f"{source} holds {count} {kind} but the clip has {clip.frame_count} frames. "
+            "Give one, or one for each frame."
         )
 
 

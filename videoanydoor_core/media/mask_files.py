@@ -1,0 +1,71 @@
+"""The pictures in a file, a folder or a video that holds masks or depth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from .clips import Clip
+from .frames import finished_pixels
+from .mask_colours import is_coloured
+from .mask_levels import Named
+from .pictures import PICTURE_SUFFIXES, from_float, read_picture, to_float
+
+_OTHER_STILLS = (".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".tga")
+
+
+class Pictures:
+    """Each is float RGBA [H, W, 4], read when it is asked for."""
+
+    def __init__(self, path: Path) -> None:
+        from .frame_folder import frame_files, open_clip
+
+        self.path = path
+        self._files: list[Path] = []
+        self._video: Clip | None = None
+        if path.is_dir():
+            self._files = frame_files(path)
+        elif path.suffix.lower() in (*PICTURE_SUFFIXES, *_OTHER_STILLS):
+            self._files = [path]
+        else:
+            self._video = open_clip(path)
+
+    def __len__(self) -> int:
+        return self._video.frame_count if self._video else len(self._files)
+
+    def starting_at(self, first: int) -> Iterator[tuple[str, np.ndarray]]:
+        """Each picture with its name."""
+        yield from ((str(file), read_picture(file)) for file in self._files[first:])
+        for frame in self._video.frames(first) if self._video else ():
+            pixels = to_float(finished_pixels(frame, None))
+            yield str(self.path), pixels if pixels.shape[-1] == 4 else np.dstack([pixels, np.ones_like(pixels[..., 0])])
+
+    def in_8_bits(self) -> Iterator[Named]:
+        for name, picture in self.starting_at(0):
+            # Labels 1, 2, 3 in a 16-bit file would round to 0.
+            yield name, from_float(picture * (257, 257, 257, 1) if picture[..., :3].max() < 1 / 256 else picture)
+
+
+class Levels:
+    """`levels[frame]` is a grey picture as it is stored, float32 [H, W] from 0 to 1."""
+
+    def __init__(self, pictures: Pictures) -> None:
+        self._pictures = pictures
+
+    def __len__(self) -> int:
+        return len(self._pictures)
+
+    def __getitem__(self, frame: int) -> np.ndarray:
+        return _grey(*next(self._pictures.starting_at(range(len(self))[frame])))
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (_grey(name, picture) for name, picture in self._pictures.starting_at(0))
+
+
+def _grey(name: str, picture: np.ndarray) -> np.ndarray:
+    if is_coloured(from_float(picture[..., :3])):
+        raise InputError(f"{name} is a false-colour picture. Export the depth map in grey.")
+    return picture[..., 1].copy()
