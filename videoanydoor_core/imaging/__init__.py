@@ -1,0 +1,1 @@
+"""Operations on pictures that every later stage shares."""

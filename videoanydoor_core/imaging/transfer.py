@@ -1,0 +1,40 @@
+"""The sRGB transfer function (IEC 61966-2-1), extended: its curve goes on above 1, and its linear toe below 0."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+_GAMMA, _TOE_SLOPE = 2.4, np.float32(12.92)
+_GAIN = np.float32(1.055)
+_OFFSET = _GAIN - np.float32(1)  # rounded as the gain is, so that white stays exactly 1
+_LINEAR_KNEE = np.float32(0.0031308)
+_ENCODED_KNEE = _LINEAR_KNEE * _TOE_SLOPE
+
+
+def to_linear(encoded: np.ndarray) -> np.ndarray:
+    """Float sRGB values of any shape to linear light, as a new float32 array."""
+    values = _as_row(encoded)
+    linear = np.maximum(values, _ENCODED_KNEE)
+    linear += _OFFSET
+    linear /= _GAIN
+    if values.size:
+        cv2.pow(linear, _GAMMA, linear)
+        cv2.copyTo(values / _TOE_SLOPE, (values <= _ENCODED_KNEE).view(np.uint8), linear)
+    return linear.reshape(np.shape(encoded))
+
+
+def to_encoded(linear: np.ndarray) -> np.ndarray:
+    """Linear light of any shape to sRGB values, as a new float32 array. Nothing is clipped."""
+    values = _as_row(linear)
+    encoded = np.maximum(values, _LINEAR_KNEE)
+    if values.size:
+        cv2.pow(encoded, 1 / _GAMMA, encoded)
+        encoded *= _GAIN
+        encoded -= _OFFSET
+        cv2.copyTo(values * _TOE_SLOPE, (values <= _LINEAR_KNEE).view(np.uint8), encoded)
+    return encoded.reshape(np.shape(linear))
+
+
+def _as_row(values: np.ndarray) -> np.ndarray:
+    return np.asarray(values, np.float32).reshape(1, -1)
