@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from support.scenes import box, centroid, disc, document, footage, read_frames, read_video, write_video
 
-from videoanydoor_core.cli import doctor, main
+from videoanydoor_core.cli import main
 
 
 @pytest.fixture
@@ -98,11 +98,3 @@ def test_doctor_says_what_is_there_and_where_the_rest_goes(tmp_path, capsys):
     sd15 = capsys.readouterr().out.split("Workflow ")[1].splitlines()
     assert [line.split()[0] for line in sd15 if str(tmp_path) in line] == ["missing"] * 3 + ["ok"] * 2
     assert f"  missing  {tmp_path / 'models' / 'ipadapter' / 'ip-adapter-plus_sd15.safetensors'}" in sd15
-
-
-def test_doctor_reports_an_old_transformers_and_clashing_opencv_builds():
-    versions = {"transformers": "4.50.3", "opencv-python": "4.9", "opencv-python-headless": "4.10"}
-    report = "\n".join(doctor.package_report(versions))
-    assert (
-        "transformers 4.50.3 has no SAM 2" in report and "opencv-python and opencv-python-headless overwrite" in report
-    )

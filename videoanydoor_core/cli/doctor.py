@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..networks.catalogue import WORKFLOW_FILES
+from ..networks.catalogue import WORKFLOW_FILES, PublicFile
 from ..networks.pretrained import REPOSITORIES, local_folder
 
-OLDEST_TRANSFORMERS = "4.56"  # the first with SAM 2
-_OPENCV_BUILDS = ("opencv-python", "opencv-python-headless", "opencv-contrib-python", "opencv-contrib-python-headless")
 _OLDER_NAMES = {"diffusion_models": "unet", "text_encoders": "clip"}  # which the host still reads
 _ON_FIRST_USE = ("dinov2-small", "sam2.1-hiera-tiny")
 
@@ -27,37 +25,22 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from importlib.metadata import distributions
+    from .packages import installed_packages, package_report
 
     if options.comfyui and not (options.comfyui / "models").is_dir():
         raise InputError(f"{options.comfyui} has no models folder. Name the folder that ComfyUI keeps it in.")
     comfyui = options.comfyui or find_comfyui()
-    versions = {package.name.lower().replace("_", "-"): package.version for package in distributions() if package.name}
-    print(*package_report(versions), *weights_report(comfyui), sep="\n")
+    print(*package_report(installed_packages()), sep="\n")
+    try:
+        print(*weights_report(comfyui), sep="\n")
+    except ImportError as error:
+        print(f"The weights were not checked, because {error.name} does not load. Mend the packages first.")
 
 
 def find_comfyui() -> Path | None:
     around_the_pack = Path(__file__).absolute().parents[4:5]
     candidates = (*around_the_pack, os.environ.get("COMFYUI_PATH"), Path.home() / "comfy" / "ComfyUI")
     return next((Path(each) for each in candidates if each and (Path(each) / "comfyui_version.py").is_file()), None)
-
-
-def package_report(versions: dict[str, str]) -> Iterator[str]:
-    from packaging.version import Version
-
-    yield "Packages"
-    for name in ("torch", "diffusers", "transformers", "av", "safetensors", "pydantic", "accelerate"):
-        if name not in versions:
-            yield f"  missing  {name}: pip install {name}"
-        elif name == "transformers" and Version(versions[name]) < Version(OLDEST_TRANSFORMERS):
-            yield f'  too old  {name} {versions[name]} has no SAM 2: pip install "{name}>={OLDEST_TRANSFORMERS}"'
-        else:
-            yield f"  ok       {name} {versions[name]}"
-    builds = [name for name in _OPENCV_BUILDS if name in versions]
-    if len(builds) > 1:
-        yield f"  clash    {' and '.join(builds)} overwrite each other. Uninstall all of them, then install one."
-    else:
-        yield f"  ok       {builds[0]} {versions[builds[0]]}" if builds else "  missing  opencv-python-headless"
 
 
 def weights_report(comfyui: Path | None) -> Iterator[str]:
@@ -71,9 +54,15 @@ def weights_report(comfyui: Path | None) -> Iterator[str]:
     for workflow, files in WORKFLOW_FILES.items():
         yield f"Workflow {workflow}"
         for file in files:
-            folders = _folders(comfyui, file.folder)
-            found = next((path for folder in folders for path in folder.rglob(file.name)), None)
-            yield f"  ok       {found}" if found else f"  missing  {folders[0] / file.name}\n           from {file.url}"
+            yield _file_report(file, _folders(comfyui, file.folder))
+
+
+def _file_report(file: PublicFile, folders: list[Path]) -> str:
+    for name in (*file.also_known_as, file.name):
+        if found := next((path for folder in folders for path in folder.rglob(name)), None):
+            is_as_saved = found in [folder / file.name for folder in folders]
+            return f"  ok       {found}" + ("" if is_as_saved else " (choose it in the workflow's loader)")
+    return f"  missing  {folders[0] / file.name}\n           from {file.url}"
 
 
 def _folders(comfyui: Path, kind: str) -> list[Path]:

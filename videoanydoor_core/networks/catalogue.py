@@ -10,11 +10,12 @@ class PublicFile(NamedTuple):
     folder: str  # under ComfyUI's models
     repository: str
     path: str
-    renamed: str | None = None
+    also_known_as: tuple[str, ...] = ()  # names that users commonly give it
 
     @property
     def name(self) -> str:
-        return self.renamed or PurePosixPath(self.path).name
+        """What it arrives as: a browser ignores the name that a link to another site suggests."""
+        return PurePosixPath(self.path).name
 
     @property
     def url(self) -> str:
@@ -24,9 +25,8 @@ class PublicFile(NamedTuple):
 _WAN = "Comfy-Org/Wan_2.1_ComfyUI_repackaged"
 _CLIP_VISION = PublicFile(
     "clip_vision",
-    "h94/IP-Adapter",
-    "models/image_encoder/model.safetensors",
-    "CLIP-ViT-H-14-laion2B-s32B-b79K.safetensors",
+    "Comfy-Org/CLIP-ViT-H-14-laion2B-s32B-b79K_repackaged",
+    "split_files/clip_vision/CLIP-ViT-H-14-laion2B-s32B-b79K.safetensors",
 )
 _SD15 = (
     PublicFile("checkpoints", "Comfy-Org/stable-diffusion-v1-5-archive", "v1-5-pruned-emaonly-fp16.safetensors"),
@@ -52,7 +52,7 @@ WORKFLOW_FILES = {
             "controlnet",
             "xinsir/controlnet-tile-sdxl-1.0",
             "diffusion_pytorch_model.safetensors",
-            "controlnet-tile-sdxl-1.0.safetensors",
+            ("controlnet-tile-sdxl-1.0.safetensors",),
         ),
         PublicFile("animatediff_models", "guoyww/animatediff", "mm_sdxl_v10_beta.ckpt"),
     ),
