@@ -10,7 +10,7 @@ import numpy as np
 
 from ..videoanydoor_core.compositing.reference import Reference
 from ..videoanydoor_core.media.pictures import from_float, read_picture
-from .editor_files import SUBFOLDER, loader_file, previews_folder, write_whole
+from .editor_files import SUBFOLDER, loader_file, previews_folder, write_once
 from .reference import object_mask
 
 LONGEST_SIDE = 768
@@ -23,8 +23,7 @@ def publish(reference: Reference) -> dict[str, Any]:
     straight = from_float(np.concatenate([pixels[..., :3] / np.maximum(alpha, 1e-6), alpha], -1))
     png = cv2.imencode(".png", cv2.cvtColor(straight, cv2.COLOR_RGBA2BGRA))[1].tobytes()
     path = previews_folder() / f"{hashlib.sha256(png).hexdigest()[:32]}.png"
-    if not path.exists():
-        write_whole(path, png)
+    write_once(path, png)
     return {
         "file": {"filename": path.name, "subfolder": SUBFOLDER, "type": "temp"},
         "aspect": reference.aspect,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-import uuid
+import threading
 from pathlib import Path
 
 import folder_paths
@@ -11,6 +11,7 @@ import folder_paths
 from ..videoanydoor_core.errors import InputError
 
 SUBFOLDER = "videoanydoor_editor"
+_writing = threading.Lock()
 
 
 def previews_folder() -> Path:
@@ -38,9 +39,12 @@ def fingerprint(path: Path, *settings: object) -> str:
     return hashlib.sha256(repr((path, status.st_size, status.st_mtime_ns, settings)).encode()).hexdigest()[:32]
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Another request may be reading `path`, and must never see half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(uuid.uuid4().hex)
-    partial.write_bytes(content)
-    partial.replace(path)
+def write_once(path: Path, content: bytes) -> None:
+    """A preview's name stands for its content. Another request may be reading it, so it is never replaced, which
+    Windows would refuse, and never seen half written."""
+    with _writing:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(".partial")
+            partial.write_bytes(content)
+            partial.rename(path)

@@ -23,7 +23,8 @@ from ..videoanydoor_core.media.clips import ArrayClip, Clip, FileClip
 from ..videoanydoor_core.media.frames import Frame
 from ..videoanydoor_core.media.pictures import from_float, read_picture, to_float
 from ..videoanydoor_core.tracking.camera import track_camera
-from .editor_files import fingerprint, is_shared, loader_file, previews_folder, write_whole
+from .editor_files import fingerprint, is_shared, loader_file, previews_folder, write_once
+from .editor_unheld import UnheldClip
 
 LONGEST_SIDE = 1280
 KEPT_BEHIND = 6  # frames before the one asked for, so that stepping back does not seek each time
@@ -59,7 +60,7 @@ def publish(
     else:
         strip = strip or uuid.uuid4().hex
         for index, frame in enumerate(progress(clip.frames(), clip.frame_count)):
-            write_whole(_frame_path(strip, index), _jpeg(frame))
+            write_once(_frame_path(strip, index), _jpeg(frame))
         if camera:
             _write_camera(strip, clip)
     description = {"id": strip, "size": clip.size, "frameCount": clip.frame_count, "rate": float(clip.rate)}
@@ -89,7 +90,7 @@ def camera_track(strip: str) -> list[list[float]]:
 
 
 class _Reader:
-    """Keeps its place in a file, so that playing decodes each frame once."""
+    """Keeps its place in a video, so that playing decodes each frame once."""
 
     def __init__(self, strip: str) -> None:
         self.strip, self.clip = strip, _source_clip(strip)
@@ -100,13 +101,14 @@ class _Reader:
         with self._lock:
             if _frame_path(self.strip, wanted).exists():
                 return
+            _unchanged_source(self.strip)
             first_kept = max(wanted - KEPT_BEHIND, 0)
             if wanted < self._next or first_kept - self._next > WORTH_SEEKING:
                 self._frames, self._next = self.clip.frames(first_kept), first_kept
             for frame in self._frames:
                 index, self._next = self._next, self._next + 1
                 if index >= first_kept and not _frame_path(self.strip, index).exists():
-                    write_whole(_frame_path(self.strip, index), _jpeg(frame))
+                    write_once(_frame_path(self.strip, index), _jpeg(frame))
                 if index == wanted:
                     return
             self._frames, self._next = self.clip.frames(), 0
@@ -116,11 +118,19 @@ class _Reader:
 _reader = lru_cache(maxsize=2)(_Reader)
 
 
-def _source_clip(strip: str) -> FileClip:
-    path, start, end = _read_json(strip, "source.json")
-    if not is_shared(Path(path)):
+def _unchanged_source(strip: str) -> tuple[Path, float, float]:
+    name, start, end = _read_json(strip, "source.json")
+    path = Path(name)
+    if not is_shared(path):
         raise InputError("The clip is not in the input, output or temp folder.")
-    return FileClip(Path(path), start, 0 if np.isinf(end) else end - start)
+    if not path.is_file() or fingerprint(path, start, end) != strip:
+        raise InputError(f"{path.name} has been changed or removed. Choose the video again.")
+    return path, start, end
+
+
+def _source_clip(strip: str) -> FileClip:
+    path, start, end = _unchanged_source(strip)
+    return UnheldClip(path, start, 0 if np.isinf(end) else end - start)
 
 
 def _jpeg(frame: Frame) -> bytes:
@@ -142,7 +152,7 @@ def _write_camera(strip: str, clip: Clip) -> None:
 
 
 def _write_json(strip: str, name: str, data: object) -> None:
-    write_whole(previews_folder() / strip / name, json.dumps(data).encode())
+    write_once(previews_folder() / strip / name, json.dumps(data).encode())
 
 
 def _read_json(strip: str, name: str) -> Any:
