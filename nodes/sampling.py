@@ -28,7 +28,8 @@ def wiring_inputs() -> list[io.Input]:
 
 def seed_input() -> io.Input:
     fixed = io.ControlAfterGenerate.fixed
-    return io.Int.Input("seed", default=0, min=0, max=2**64 - 1, control_after_generate=fixed, tooltip="For the noise.")
+    tooltip = "For the noise. After DDIM Invert, or with preset paper, none is added unless the sampler adds its own."
+    return io.Int.Input("seed", default=0, min=0, max=2**64 - 1, control_after_generate=fixed, tooltip=tooltip)
 
 
 def preset_input() -> io.Input:
@@ -115,7 +116,8 @@ class DdimInvert(io.ComfyNode):
             node_id="VideoAnydoorDdimInvert",
             display_name="DDIM Invert",
             category=CATEGORY,
-            description="Finds the noise that leads back to the draft (or, for preset paper, to the source).",
+            description="Finds the noise that leads back to the draft (or, for preset paper, to the source). "
+            "The Sampler starts from it, and not from its seed.",
             inputs=[*_model_and_latent(), preset_input(), *wiring_inputs(), *_steps_and_start()],
             outputs=[io.Latent.Output()],
         )

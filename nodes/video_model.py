@@ -19,7 +19,7 @@ class GuideVideoModel(io.ComfyNode):
             description="The window as inputs for Wan VACE, Wan-Move and ATI, padded to a length that they take.",
             inputs=[window_input()],
             outputs=[
-                io.Image.Output("control_video", tooltip="The draft."),
+                io.Image.Output("control_video", tooltip="The scene, and grey where the model may paint."),
                 io.Mask.Output("control_masks", tooltip="1 where the model may paint."),
                 io.Image.Output("reference_image", tooltip="On white, in the window's shape, so that no crop cuts it."),
                 io.Int.Output("width"),
@@ -39,7 +39,7 @@ class GuideVideoModel(io.ComfyNode):
         clip, tracks = WindowClip.read(window, length, progress), window_tracks(window, length)
         reference = torch.from_numpy(window.keypoint_reference(marked=False))[None]
         ati = to_text(tracks, "ati")
-        return io.NodeOutput(clip.draft, clip.repaint, reference, *window.size, length, tracks.to_host(), ati)
+        return io.NodeOutput(clip.control_video(), clip.repaint, reference, *window.size, length, tracks.to_host(), ati)
 
 
 class AnchorModel(io.ComfyNode):
@@ -56,11 +56,12 @@ class AnchorModel(io.ComfyNode):
                 window_input(),
                 io.Float.Input(
                     "hold_noise",
-                    default=0.85,
+                    default=0.95,
                     min=0.0,
                     max=1.0,
                     step=0.01,
-                    tooltip="The object is held to the draft down to this share of noise. 1: it is never held.",
+                    tooltip="The object is held to the draft down to this share of noise. 1: it is never held. "
+                    "0.95 suits Wan, and 0.62 suits SD1.5 and SDXL.",
                 ),
             ],
             outputs=[io.Model.Output()],

@@ -81,7 +81,8 @@ class HostAdapter:
     @property
     def recipe(self) -> Recipe:
         traits, warper = traits_of(self._model), self._wiring.pixel_warper
-        return TRAINED if traits.name is None and warper and warper.patcher else traits.recipe
+        is_trained = traits.name is None and warper and warper.patcher
+        return TRAINED if is_trained and not traits.recipe.grid else traits.recipe
 
     def conditions(self, references: Sequence[Reference]) -> Conditions:
         extractor, warper = self._wiring.id_extractor, self._wiring.pixel_warper
@@ -157,7 +158,7 @@ def _restore_compile_guards(model: Any) -> None:
     settings = model.model_options.get(TORCH_COMPILE_KWARGS, {})
     # torch has taken that node's guard filter out of its options. Nodes that compile single blocks pass none.
     if settings.get("options") is not None:
-        set_torch_compile_wrapper(model, **settings)
+        set_torch_compile_wrapper(model, keys=model.model_options.get("torch_compile_keys"), **settings)
 
 
 def _require_conditioning_fit(model: Any, conditioning: Conditioning, name: str) -> None:

@@ -115,7 +115,15 @@ class ControlHints:
     def show(self, slots: list[int]) -> None:
         if slots != self._shown:
             for control, hints in self._per_frame:
-                control.cond_hint_original, control.cond_hint = hints[slots], None
+                # Newer hosts keep resized hints by size, and forget them here. 0.33 keeps one, in `cond_hint`.
+                control.set_cond_hint(
+                    hints[slots],
+                    control.strength,
+                    control.timestep_percent_range,
+                    control.vae,
+                    control.extra_concat_orig,
+                )
+                control.cond_hint = None
             self._shown = slots
 
     def _copy(self, control: Any) -> Any:

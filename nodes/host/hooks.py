@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 from ...videoanydoor_core.diffusion.sampling import Job
 from ...videoanydoor_core.diffusion.shortcuts import FeatureCache, is_guided
 from ...videoanydoor_core.diffusion.steering import Backbone, RunSteering, Steering
-from ...videoanydoor_core.diffusion.time_windows import blend_windows
+from ...videoanydoor_core.diffusion.time_windows import blend_windows, time_windows
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.unet import Deep
 from .controls import ControlHints, cut_conditions, require_residuals_fit
@@ -34,6 +35,9 @@ class Hooks:
         dtype = model.get_model_object("manual_cast_dtype") or model.model_dtype()
         self._steering = Steering(job.encoded, job.conditions, backbone, model.load_device, dtype)
         self._cache: FeatureCache[Deep] = FeatureCache()
+        # A frame keeps its features and a residual, both as wide as the outermost block.
+        self._bytes_a_frame = 2 * unet_of(model).model_channels * job.encoded["mask"][0].numel() * dtype.itemsize
+        self._cache_room = 0  # in frames of one condition
         self._reuses = False
         self._residuals: list[Tensor] | None = None
         self._last_block, self._last_input = len(unet_of(model).output_blocks) - 1, torch.empty(0)
@@ -49,9 +53,16 @@ class Hooks:
             patches["output_block_patch"] = [self._keep_input, *patches.get("output_block_patch", ())]
         return model
 
-    def _reserve_memory(self, executor: Any, model: Any, shape: Any, *arguments: Any, **options: Any) -> Any:
+    def _reserve_memory(
+        self, executor: Any, model: Any, shape: Any, conditions: Any, *rest: Any, **options: Any
+    ) -> Any:
+        """The host reserves by the latent's shape, so the feature cache is asked for as more frames."""
         frames = min(shape[0], self._backbone.frames_at_once) if self._own_windows else shape[0]
-        return executor(model, [frames, *shape[1:]], *arguments, **options)
+        if self._fast:
+            branches = len(conditions["positive"]) + len(conditions["negative"]) * (self._job.recipe.cfg != 1)
+            self._cache_room = branches * sum(map(len, time_windows(len(self._job.slots), frames)))
+            frames += math.ceil(self._cache_room * self._bytes_a_frame / model.model.memory_required([1, *shape[1:]]))
+        return executor(model, [frames, *shape[1:]], conditions, *rest, **options)
 
     def _all_frames(
         self, executor: Any, host: Any, branches: list[Any], x: Tensor, sigma: Tensor, options: Any
@@ -130,6 +141,9 @@ class Hooks:
 
     def _keep(self, uuids: list[Any], residual: Tensor | None) -> None:
         frames = len(self._run.slots)
+        # The user's context windows may overlap more than ours, or move. Those that do not fit take full steps.
+        if sum(len(kept.features) for kept in self._cache.stored()) + frames * len(uuids) > self._cache_room:
+            return
         for number, uuid in enumerate(uuids):
             rows = slice(number * frames, (number + 1) * frames)
             self._cache[self._run][uuid] = Deep(self._last_input[rows], None if residual is None else residual[rows])

@@ -32,7 +32,7 @@ def with_motion_file(model: Any, path: Path) -> Any:
     module = read_motion(path, layout_of(model), storage_dtype())
     model = with_motion(model, module.layers, path.name)
     set_schedule(model, module.schedule)
-    if traits_of(model).name is None:
+    if traits_of(model).name is None or module.recipe.grid:
         set_traits(model, recipe=module.recipe)
     return model
 
@@ -85,6 +85,21 @@ def with_motion(model: Any, layers: MotionLayers, name: str) -> Any:
 
 def set_schedule(model: Any, schedule: NoiseSchedule) -> None:
     sampling = copy.deepcopy(model.get_model_object("model_sampling"))
+
+    class Unbuffered(type(sampling)):  # type: ignore[misc]
+        """Under dynamic VRAM, ComfyUI 0.33 restores buffers by name onto whichever schedule is in place.
+
+        This one has none that could be carried to the checkpoint's schedule, and accepts none from it.
+        """
+
+        def set_sigmas(self, sigmas: Tensor) -> None:
+            self.sigmas, self.log_sigmas = sigmas.float(), sigmas.log().float()
+
+        def register_buffer(self, *_: Any, **__: Any) -> None:
+            pass
+
+    sampling.__class__ = Unbuffered
+    del sampling.sigmas, sampling.log_sigmas
     sampling.set_sigmas(timestep_sigmas(schedule))
     model.add_object_patch("model_sampling", sampling)
 

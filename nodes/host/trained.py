@@ -21,7 +21,7 @@ from ...videoanydoor_core.networks.checkpoint import Checkpoint, require_fit
 from ...videoanydoor_core.networks.codec import LightCodec
 from ...videoanydoor_core.networks.light import light_estimator
 from .motion import set_schedule, with_trained_motion
-from .traits import name_of, require_layout, set_traits, unet_of
+from .traits import name_of, require_layout, set_traits, traits_of, unet_of
 
 
 class LightLatents(comfy.latent_formats.LatentFormat):
@@ -107,7 +107,7 @@ def with_trained_decoder(model: Any, checkpoint: Checkpoint) -> Any:
 
 
 def _adopt(model: Any, checkpoint: Checkpoint) -> None:
-    layout = checkpoint.architecture
+    layout, earlier = checkpoint.architecture, traits_of(model).recipe
     set_schedule(model, layout.schedule)
     set_traits(
         model,
@@ -115,5 +115,5 @@ def _adopt(model: Any, checkpoint: Checkpoint) -> None:
         framing=Framing.for_architecture(layout),
         predicts_change=layout.predicts == "change",
         estimate_light=light_estimator(checkpoint),
-        recipe=recipe_for(layout),
+        recipe=earlier if earlier.grid else recipe_for(layout),  # distilled motion layers keep their timesteps
     )

@@ -35,7 +35,7 @@ def test_motion_modules(name, sigma_max):
 
 def test_few_step_modules_bring_their_recipes():
     lightning = motion_from(empty("mm_sd_v15_v2"), "animatediff_lightning_8step_comfyui.safetensors", "SD15")
-    assert (lightning.recipe.steps, lightning.recipe.cfg, lightning.recipe.scheduler) == (8, 1, "sgm_uniform")
+    assert (lightning.recipe.steps, lightning.recipe.cfg, lightning.recipe.grid) == (8, 1, 8)
     lcm = motion_from({k: v for k, v in empty("mm_sd_v15_v2").items() if "pos_encoder" not in k}, "a.ckpt", "SD15")
     assert (lcm.recipe.sampler, lcm.layers.layout.longest) == ("lcm", 64)
 

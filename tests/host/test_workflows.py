@@ -74,13 +74,13 @@ def test_the_full_graph_changes_only_its_edit_mask(server):
     assert 0 < np.abs(result.astype(int) - draft)[mask > 0].mean() < 20
 
     inputs_of(prompt, "VideoAnydoorSampler")["seed"] = 3
-    for key in keys:
+    for key in keys[1:]:
         del prompt[key]
     prompt_id = server.queue(prompt)
-    server.wait(prompt_id)
+    assert not np.array_equal(pictures(server, server.wait(prompt_id)[keys[0]]), result)
     cached = dict(server.request(f"/history/{prompt_id}")[prompt_id]["status"]["messages"])["execution_cached"]["nodes"]
     run_again = {prompt[key]["class_type"] for key in prompt.keys() - set(cached)} - {"ThresholdMask", "MaskToImage"}
-    assert run_again == {"VideoAnydoorSampler", "VAEDecode", composite, "CreateVideo", "SaveVideo"}
+    assert run_again == {"VideoAnydoorSampler", "VAEDecode", composite, "PreviewImage", "CreateVideo", "SaveVideo"}
 
 
 @pytest.mark.parametrize(
@@ -111,6 +111,9 @@ def test_every_workflow_is_a_template_that_offers_its_downloads(server, name):
     workflow = json.loads((FOLDER / f"{name}.json").read_bytes())
     offered = {tuple(model.values()) for node in workflow["nodes"] for model in node["properties"].get("models", ())}
     assert offered == {(file.name, file.url, file.folder) for file in WORKFLOW_FILES.get(name, ())}
+    assert all(url.endswith(f"/{name}") for name, url, _ in offered)  # a browser saves it under the address's name
+    chosen = {str(value) for node in api_form(name).values() for value in node["inputs"].values()}
+    assert {name for name, _, _ in offered} <= chosen
     assert workflow["groups"] and any(node["type"] == "MarkdownNote" for node in workflow["nodes"])
     assert (FOLDER / f"{name}.jpg").is_file()
     assert name in server.request("/workflow_templates")["ComfyUI-VideoAnydoor"]

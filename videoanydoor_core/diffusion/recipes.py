@@ -26,14 +26,20 @@ class Recipe:
     sampler: str = "euler"
     scheduler: str = "simple"
     fast: bool = False  # guide only at the levels where it matters, and reuse deep features between steps
+    grid: int = 0  # distilled weights know only this many timesteps, evenly spaced from the noisiest; 0: all
 
 
 PAPER = Recipe(steps=50, cfg=10, start_from="source", invert=True)
 COMPACT = Recipe(steps=1, cfg=1, fast=True)
 TRAINED = Recipe(steps=20, cfg=5)
 PUBLIC = Recipe(steps=20, cfg=8, start_noise=0.75, hold_noise=0.62)
-ANIMATE_LCM = replace(PUBLIC, steps=6, cfg=1.5, sampler="lcm", scheduler="sgm_uniform")
-LIGHTNING = replace(PUBLIC, steps=4, cfg=1, scheduler="sgm_uniform")
+ANIMATE_LCM = replace(PUBLIC, steps=6, cfg=1.5, sampler="lcm", grid=50)
+
+
+def lightning(steps: int) -> Recipe:
+    """For AnimateDiff-Lightning, as distilled to `steps`."""
+    # With one or two, only the last step lies below the starting noise. Holding it would return the draft.
+    return replace(PUBLIC, steps=steps, cfg=1, grid=steps, hold_noise=PUBLIC.hold_noise if steps > 2 else 1)
 
 
 def recipe_for(architecture: Architecture) -> Recipe:
@@ -48,6 +54,6 @@ def choose_recipe(default: Recipe, preset: str, speed: str, backbone: Backbone, 
             f"Preset `paper` needs weights that predict the picture, but {backbone.name} predicts a change "
             "to the draft. Use preset `default`, or SD1.5 or SDXL weights."
         )
-    recipe = PAPER if preset == "paper" else default
+    recipe = replace(PAPER, grid=default.grid) if preset == "paper" else default
     recipe = replace(recipe, **{name: value for name, value in overrides.items() if value})
     return recipe if speed == "auto" else replace(recipe, fast=speed == "fast")

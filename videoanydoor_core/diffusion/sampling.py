@@ -8,10 +8,11 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from ..errors import InputError
 from .anchor import Anchor
 from .latents import EncodedWindow
 from .recipes import Recipe
-from .schedules import clip_noise, sigma_of, steps_from
+from .schedules import clip_noise, on_grid, sigma_of, steps_from
 from .steering import Backbone, Conditions
 from .time_windows import segments
 
@@ -56,6 +57,11 @@ def invert_window(
     adapter: Adapter, encoded: EncodedWindow, conditions: Conditions, recipe: Recipe, clean: Tensor | None = None
 ) -> Inverted:
     """Invert `clean`, by default the recipe's starting picture."""
+    if recipe.grid:
+        raise InputError(
+            "Lightning and AnimateLCM weights know only a few timesteps, so they cannot invert. "
+            "Use preset `default` without DDIM Invert, or other motion layers."
+        )
     clean = _starting_picture(adapter, encoded, recipe, clean)
     jobs = _jobs(adapter, encoded, conditions, recipe, recipe.start_noise, seed=0)
     noisy = torch.empty_like(clean)
@@ -106,6 +112,8 @@ def _jobs(
     adapter: Adapter, encoded: EncodedWindow, conditions: Conditions, recipe: Recipe, level: float, seed: int
 ) -> list[Job]:
     sigmas, count = steps_from(adapter.dense_sigmas(recipe.scheduler), level, recipe.steps), len(encoded.window)
+    if recipe.grid:
+        sigmas = on_grid(sigmas, adapter.dense_sigmas("simple"), recipe.grid)
     parts = [range(count)] if adapter.takes_whole_clip else segments(count, adapter.backbone.frames_at_once)
     adapter.expect(len(parts) * (len(sigmas) - 1))
     return [Job(encoded, conditions, recipe, slots, sigmas, seed) for slots in parts]

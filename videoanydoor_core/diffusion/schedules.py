@@ -23,6 +23,16 @@ def steps_from(dense: Tensor, level: float, steps: int) -> Tensor:
     return torch.cat([picked, picked.new_zeros(1)])
 
 
+def on_grid(sigmas: Tensor, every: Tensor, count: int) -> Tensor:
+    """`sigmas`, each lowered to one of `count` timesteps with trailing spacing (Lin et al., 2024), then 0.
+
+    `every` holds each timestep's sigma, falling. Steps that land on the same timestep become one.
+    """
+    grid = every[torch.arange(count) * len(every) // count]
+    above = (grid > sigmas[:-1, None] * 1.0001).sum(1)  # a scheduler's own sigmas differ from these by rounding
+    return torch.cat([grid[above.clamp(max=count - 1).unique()], sigmas[-1:]])
+
+
 def diffusers_scheduler(schedule: NoiseSchedule) -> Any:
     """Euler's method on sigmas, which is DDIM."""
     from diffusers import EulerDiscreteScheduler

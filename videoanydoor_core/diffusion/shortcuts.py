@@ -31,5 +31,8 @@ class FeatureCache(Generic[Features]):
         self._features[window], self._reuses[window] = {}, 0
         return False
 
+    def stored(self) -> list[Features]:
+        return [features for branches in self._features.values() for features in branches.values()]
+
     def __getitem__(self, window: Hashable) -> dict[Hashable, Features]:
         return self._features[window]

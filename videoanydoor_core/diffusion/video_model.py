@@ -15,6 +15,8 @@ from ..progress import Progress, no_progress
 from ..tracks.model import Tracks
 from .anchor import Anchor
 
+VACE_GREY = 0.5
+
 
 @dataclass(frozen=True)
 class WindowClip:
@@ -32,6 +34,10 @@ class WindowClip:
             rows = slice(slot, None if slot == len(window) - 1 else slot + 1)
             draft[rows], repaint[rows], alpha[rows] = pixels.draft, pixels.repaint, pixels.layer[..., 3]
         return cls(*map(torch.from_numpy, (draft, repaint, alpha)))
+
+    def control_video(self) -> Tensor:
+        """Grey where the model paints, as in VACE's training. It would take colour there for a picture to follow."""
+        return torch.where(self.repaint[..., None] > 0, VACE_GREY, self.draft)
 
 
 def window_tracks(window: Window, length: int) -> Tracks:

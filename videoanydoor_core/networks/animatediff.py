@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from ..diffusion.recipes import ANIMATE_LCM, LIGHTNING, PUBLIC, Recipe
+from ..diffusion.recipes import ANIMATE_LCM, PUBLIC, Recipe, lightning
 from ..errors import InputError
 from .architecture import SD15, SDXL, MotionLayout, NoiseSchedule, UNetLayout
 from .attention import position_code
@@ -57,8 +57,8 @@ def motion_from(weights: dict[str, Tensor], name: str, unet: UNetLayout, dtype: 
     layout = MotionLayout(in_middle=in_middle, longest=longest, norm_spans_frames=is_sdxl)
     layers = filled(lambda: MotionLayers(unet, layout), _completed(weights, longest), name, dtype)
     # Lightning's weights have v2's names and shapes; only the file's name tells them apart.
-    lightning = re.search(r"lightning_(\d)step", name.lower())
-    recipe = replace(LIGHTNING, steps=int(lightning[1])) if lightning else PUBLIC if lengths else ANIMATE_LCM
+    distilled = re.search(r"lightning_(\d)step", name.lower())
+    recipe = lightning(int(distilled[1])) if distilled else PUBLIC if lengths else ANIMATE_LCM
     return MotionModule(layers, (SDXL if is_sdxl else SD15).schedule, recipe)
 
 
