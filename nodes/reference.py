@@ -8,14 +8,14 @@ import torch
 from comfy_api.latest import io
 
 from ..videoanydoor_core.errors import InputError
+from ..videoanydoor_core.media.mask_polarity import AUTO, BLACK
+from ..videoanydoor_core.media.mask_polarity import POLARITIES as POLARITIES
 from ..videoanydoor_core.tracking.prompts import CLICK, Box, parse_numbers
 from .convert import to_numpy
 from .folders import pretrained_folders
 from .sockets import CATEGORY, References
 
-POLARITIES = ["auto", "object is white", "object is black"]
 WITHOUT_MASK = ["cut out the object", "keep the whole picture"]
-_OPAQUE = 2 / 255  # Load Image gives a CMYK JPEG a mask of 1/256
 PREVIEW_SIZE = 512
 
 
@@ -66,6 +66,7 @@ class PrepareReference(io.ComfyNode):
                 References.Output("reference"),
                 io.Image.Output("centred", tooltip="The object on white, as the ID extractor sees it."),
             ],
+            hidden=[io.Hidden.prompt, io.Hidden.unique_id],
         )
 
     @classmethod
@@ -81,11 +82,15 @@ class PrepareReference(io.ComfyNode):
     ) -> io.NodeOutput:
         from ..videoanydoor_core.compositing.reference import Reference
         from ..videoanydoor_core.tracking.cutout import cut_out, is_opaque
+        from .profiles import picture_in_srgb
 
         if len(image) != 1:
             raise InputError(f"`image` holds {len(image)} pictures. Give one, and chain `previous` for more objects.")
         alpha = None if mask is None else object_mask(to_numpy(mask).reshape(-1, *mask.shape[-2:])[0], mask_polarity)
-        picture = to_numpy(image[0])
+        # A caller in Python has no prompt.
+        picture = (
+            picture_in_srgb(image[0], cls.hidden.prompt, cls.hidden.unique_id) if cls.hidden else to_numpy(image[0])
+        )
         if alpha is None and is_opaque(picture) and without_mask == WITHOUT_MASK[0]:
             prompt = parse_numbers(click, CLICK, "`click`"), None if box is None else first_box(box)[1]
             picture = cut_out(picture, *prompt, pretrained_folders(), comfy.model_management.get_torch_device())
@@ -94,20 +99,11 @@ class PrepareReference(io.ComfyNode):
         return io.NodeOutput((*previous, reference), torch.from_numpy(centred)[None])
 
 
-def object_mask(mask: np.ndarray, polarity: str = "auto") -> np.ndarray | None:
-    """`mask` [H, W] as 1 on the object; None for the blank that Load Image gives an opaque picture."""
-    if mask.max() < _OPAQUE and (polarity != "object is white" or mask.shape == (64, 64)):
-        return None
-    return 1 - mask if is_inverted(mask, polarity) else mask
+def object_mask(mask: np.ndarray, polarity: str) -> np.ndarray | None:
+    from ..videoanydoor_core.media import masks  # loads OpenCV and PyAV, which a schema does not need
 
-
-def is_inverted(mask: np.ndarray, polarity: str) -> bool:
-    """Whether `mask` [H, W] is black on the object."""
-    if polarity != "auto":
-        return polarity == "object is black"
-    corners = mask[[0, 0, -1, -1], [0, -1, 0, -1]].mean()
-    border = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean()
-    return bool(corners > 0.5 if abs(corners - 0.5) > 0.1 else border > mask.mean())
+    # All white is what Load Image gives a wholly transparent picture, which holds no object.
+    return masks.object_mask(mask, BLACK if polarity == AUTO and mask.min() == 1 else polarity)
 
 
 def first_box(boxes: Any) -> tuple[int | None, Box]:

@@ -29,8 +29,18 @@ class Studio:
         with self.jobs.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(rows)
 
-    def arguments(self, *urls):
-        return ["queue", str(self.workflow), str(self.jobs), "-o", str(self.out), "--patience", "0", "--server", *urls]
+    def arguments(self, *urls, patience="0"):
+        return [
+            "queue",
+            str(self.workflow),
+            str(self.jobs),
+            "-o",
+            str(self.out),
+            "--patience",
+            patience,
+            "--server",
+            *urls,
+        ]
 
     def queue(self, *urls):
         """The exit code."""

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -8,8 +9,9 @@ from batch.relay import relay
 from batch.studio import Studio
 from PIL import Image
 from support.scenes import box, document
+from support.windows import player, windows_rules
 
-from videoanydoor_core.batch.ledger import Ledger
+from videoanydoor_core.batch.ledger import FILE_NAME, Ledger
 from videoanydoor_core.cli import main
 
 HEADER = "clip", "object", "motion", "output"
@@ -99,7 +101,7 @@ def test_a_job_that_ran_while_nobody_watched_is_collected_and_not_run_again(serv
 def test_a_lost_reply_does_not_queue_a_job_twice(server, studio, prompts_run):
     studio.list(*TWO_JOBS)
     with relay(server, failing_after("/prompt", cue=None)) as url:
-        assert main([*studio.arguments(url), "--patience", "60"]) == 0
+        assert main(studio.arguments(url, patience="60")) == 0
     assert prompts_run() == 2
 
 
@@ -143,6 +145,80 @@ def test_a_result_never_lands_on_an_input(server, studio, prompts_run):
     studio.out = studio.folder / "a"
     assert (studio.queue(server.url), prompts_run()) == (1, 0)
     assert "could overwrite" in studio.report()[0]["message"]
+
+
+def test_a_video_that_no_queue_wrote_is_kept_and_its_row_is_not_run(server, studio, prompts_run):
+    studio.list(*TWO_JOBS)
+    studio.out.mkdir()
+    (studio.out / "one.mp4").write_bytes(b"my own")
+    assert (studio.queue(server.url), prompts_run()) == (1, 1)
+    assert [row["status"] for row in studio.report()] == ["failed", "done"]
+    assert "one.mp4, which no queue wrote" in studio.report()[0]["message"]
+    graded = bytes((studio.out / "two.mp4").stat().st_size)
+    (studio.out / "two.mp4").write_bytes(graded)
+    studio.list(HEADER, (*TWO_JOBS[1][:3], "two"))
+    assert (studio.queue(server.url), prompts_run()) == (1, 1)
+    assert [(studio.out / name).read_bytes() for name in ("one.mp4", "two.mp4")] == [b"my own", graded]
+
+
+def test_a_video_that_appears_while_its_row_runs_is_kept(server, studio):
+    studio.list(*TWO_JOBS[:2])
+    with relay(server, lambda *_: (studio.out.is_dir() and (studio.out / "one.mp4").touch()) or None) as url:
+        assert studio.queue(url) == 0
+    assert (studio.out / "one.mp4").read_bytes() == b""
+    assert studio.seen_in(studio.report()[0]["output"]) == (4, "red", (16, 16))
+
+
+@pytest.mark.parametrize("is_annotated", [False, True])
+def test_a_report_that_no_queue_wrote_stops_the_run(server, studio, prompts_run, capsys, is_annotated):
+    studio.list(*TWO_JOBS[:2])
+    studio.out.mkdir()
+    assert not is_annotated or studio.queue(server.url) == 0
+    with (studio.out / "report.csv").open("ab") as file:
+        file.write(b"my notes")
+    assert (studio.queue(server.url), prompts_run()) == (2, is_annotated)
+    assert "report.csv was not written by a queue" in capsys.readouterr().err
+    assert (studio.out / "report.csv").read_bytes().endswith(b"my notes")
+
+
+def test_a_record_of_the_first_release_resumes(server, studio, prompts_run):
+    studio.list(*TWO_JOBS)
+    assert studio.queue(server.url) == 0
+    with closing(sqlite3.connect(studio.out / FILE_NAME)) as record:
+        record.executescript("DROP TABLE contents; DROP TABLE accounts;")
+    header = '"line","status","output","clip","object","motion","server","seconds","message"\r\n'
+    (studio.out / "report.csv").write_bytes(header.encode("utf-8-sig"))
+    studio.list(*TWO_JOBS[:2], ("b/clip.mp4", "green.png", "0:40,40,16,16", "two"))
+    assert (studio.queue(server.url), prompts_run(), studio.seen_in("two.mp4")[1]) == (0, 3, "green")
+    assert studio.report()[0]["message"] == "Done in an earlier run."
+
+
+def test_a_result_and_a_report_that_are_open_elsewhere_are_saved_beside_them(server, studio, prompts_run, capsys):
+    studio.list(*TWO_JOBS[:2])
+    assert studio.queue(server.url) == 0
+    studio.list(HEADER, ("a/clip.mp4", "green.png", "0:8,8,16,16", "one"))
+    with windows_rules(), player(studio.out / "one.mp4"), player(studio.out / "report.csv"):
+        assert studio.queue(server.url) == 0
+    told = capsys.readouterr().err
+    assert "one-new.mp4" in told and "report-new.csv" in told
+    assert (studio.seen_in("one.mp4")[1], studio.seen_in("one-new.mp4")[1]) == ("red", "green")
+    assert (studio.queue(server.url), prompts_run(), studio.report()[0]["output"]) == (0, 2, "one-new.mp4")
+
+
+def test_the_report_gives_each_jobs_account_as_text_and_keeps_it(server, studio, prompts_run):
+    def with_account(_method, path):
+        if path.startswith("/history/"):
+            history = server.request(path)
+            for entry in history.values():
+                entry["outputs"] |= {"insert": {"text": ["=mirrored\n-lost on frames 40-52"]}}
+                entry["outputs"]["save"]["text"] = ["another pack's"]
+            return 200, json.dumps(history).encode()
+
+    studio.list(*TWO_JOBS[:2])
+    with relay(server, with_account) as url:
+        for _ in range(2):
+            assert (studio.queue(url), prompts_run()) == (0, 1)
+            assert studio.report()[0]["account"] == "'=mirrored -lost on frames 40-52"
 
 
 def test_what_stops_the_whole_run_gets_one_message(server, studio, capsys):

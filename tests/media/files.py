@@ -1,9 +1,11 @@
 """Video files with known oddities, made and read back by PyAV alone."""
 
+from contextlib import contextmanager
 from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 from support.scenes import box, card, document, footage
 
 from videoanydoor_core.compositing.look import PLAIN
@@ -68,6 +70,18 @@ def _add_sound(container, codec, seconds, click):
     frame = av.AudioFrame.from_ndarray(wave, "fltp", "mono")
     frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, 0, Fraction(1, SAMPLE_RATE)
     container.mux(stream.encode(frame) + stream.encode(None))
+
+
+@contextmanager
+def files_limited_to(size):
+    """Stands in for a full disk."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def decoded(path):

@@ -3,7 +3,7 @@ import random
 
 import numpy as np
 import pytest
-from media.files import COLOUR, INSIDE, decoded, edit, make, pixels_of, shot_on
+from media.files import COLOUR, INSIDE, decoded, edit, files_limited_to, make, pixels_of, shot_on
 from PIL import Image
 from support.scenes import footage, read_frames
 
@@ -92,14 +92,9 @@ def test_an_output_never_replaces_an_input_or_a_folder_of_other_things(tmp_path,
 
 @pytest.mark.parametrize("name", ["out.mp4", "out.mkv", "frames"])
 def test_running_out_of_room_blames_the_output(tmp_path, insert, name):
-    resource = pytest.importorskip("resource")
     source = make(tmp_path / "in.mp4", footage(12, 160, 120), sound="aac", click=0.1)
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
-    try:
+    with files_limited_to(4000):
         message = insert(source, tmp_path / name)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert f"Cannot write {tmp_path / name}" in message
     assert "Free some space" in message
 

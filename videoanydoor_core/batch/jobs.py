@@ -44,6 +44,7 @@ class Job:
     server: str = ""
     files: list[str] = field(default_factory=list)  # within the output folder
     seconds: float | None = None
+    account: str = ""  # what the pack's nodes said that they decided and doubt
 
     def prompt_saving_in(self, subfolder: str) -> Nodes:
         """With a folder to itself, a run cannot race another server for a name, or be answered from the cache."""
@@ -72,7 +73,7 @@ class _Planner:
     def __init__(self, workflow: Workflow, table: JobList, schemas: Mapping[str, Mapping[str, Any]]) -> None:
         self._workflow, self._schemas, self._folder = workflow, schemas, table.path.parent
         self._slots = {column: self._slots_of(column) for column in table.columns}
-        self._digest, self._shape = cache(_digest), cache(_shape)
+        self._digest, self._shape = cache(file_digest), cache(_shape)
 
     def fill(self, job: Job) -> None:
         if job.row.fault:
@@ -165,7 +166,7 @@ def _blaming(column: str) -> Iterator[None]:
         raise InputError(f"{column}: {error}") from None
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from .jobs import Job
+from .jobs import Job, file_digest
 
 FILE_NAME = ".videoanydoor-queue.db"
 # The lock lasts until the connection closes, which keeps a second run out of the folder.
@@ -19,6 +19,8 @@ BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS tickets (key TEXT PRIMARY KEY, server TEXT, prompt_id TEXT);
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, server TEXT, seconds REAL, file_count INTEGER);
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY COLLATE NOCASE, key TEXT, size INTEGER);
+CREATE TABLE IF NOT EXISTS contents (name TEXT COLLATE NOCASE, digest TEXT, PRIMARY KEY (name, digest));
+CREATE TABLE IF NOT EXISTS accounts (key TEXT PRIMARY KEY, account TEXT);
 COMMIT;
 """
 
@@ -30,7 +32,7 @@ class Ticket(NamedTuple):
 
 class Ledger:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._lock = folder, threading.Lock()
+        self.folder, self._lock = folder, threading.Lock()
         folder.mkdir(parents=True, exist_ok=True)
         with self._blaming():
             self._database = sqlite3.connect(folder / FILE_NAME, timeout=0, check_same_thread=False)
@@ -52,13 +54,36 @@ class Ledger:
         with self._transaction() as database:
             database.execute("DELETE FROM tickets WHERE key = ?", [job.key])
 
+    def note_writing(self, name: str, content: Path) -> None:
+        digest = file_digest(content)
+        with self._transaction() as database:
+            database.execute("REPLACE INTO contents VALUES (?, ?)", [name, digest])
+
+    def knows(self, name: str) -> bool:
+        """Whether any content has been noted under `name`."""
+        return bool(self._digests(name))
+
+    def wrote(self, name: str) -> bool:
+        """Whether the file `name` is as a run left it. Release 0.1.0 noted only sizes; those gain a digest."""
+        path = self.folder / name
+        if not path.is_file():
+            return False
+        if digests := self._digests(name):
+            return file_digest(path) in digests
+        with self._transaction() as database:
+            noted = database.execute("SELECT size FROM files WHERE name = ?", [name]).fetchone()
+        if is_ours := noted == (path.stat().st_size,):
+            self.note_writing(name, path)
+        return is_ours
+
     def note_done(self, job: Job) -> None:
         """A file belongs to the last job that wrote it."""
-        files = [(name, job.key, (self._folder / name).stat().st_size) for name in job.files]
+        files = [(name, job.key, (self.folder / name).stat().st_size) for name in job.files]
         with self._transaction() as database:
             database.execute("DELETE FROM files WHERE key = ?", [job.key])
             database.executemany("REPLACE INTO files VALUES (?, ?, ?)", files)
             database.execute("REPLACE INTO results VALUES (?, ?, ?, ?)", [job.key, job.server, job.seconds, len(files)])
+            database.execute("REPLACE INTO accounts VALUES (?, ?)", [job.key, job.account])
             database.execute("DELETE FROM tickets WHERE key = ?", [job.key])
 
     def restore(self, job: Job) -> None:
@@ -68,10 +93,16 @@ class Ledger:
                 "SELECT server, seconds, file_count FROM results WHERE key = ?", [job.key]
             ).fetchone()
             sizes = dict(database.execute("SELECT name, size FROM files WHERE key = ? ORDER BY name", [job.key]))
-        paths = {self._folder / name: size for name, size in sizes.items()}
+            account = database.execute("SELECT account FROM accounts WHERE key = ?", [job.key]).fetchone()
+        paths = {self.folder / name: size for name, size in sizes.items()}
         if done and done[2] == sum(path.is_file() and path.stat().st_size == size for path, size in paths.items()):
             job.status, job.message, job.files = "done", "Done in an earlier run.", list(sizes)
             job.server, job.seconds = done[:2]
+            job.account = account[0] if account else ""
+
+    def _digests(self, name: str) -> set[str]:
+        with self._transaction() as database:
+            return {digest for (digest,) in database.execute("SELECT digest FROM contents WHERE name = ?", [name])}
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -84,5 +115,5 @@ class Ledger:
             yield
         except sqlite3.Error as error:
             if "locked" in str(error):
-                raise OSError(f"Another queue is writing to {self._folder}. Wait for it, or use another -o.") from None
-            raise OSError(f"Cannot keep the run's record in {self._folder / FILE_NAME}: {error}.") from None
+                raise OSError(f"Another queue is writing to {self.folder}. Wait for it, or use another -o.") from None
+            raise OSError(f"Cannot keep the run's record in {self.folder / FILE_NAME}: {error}.") from None

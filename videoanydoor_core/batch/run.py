@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,15 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from ..progress import terminal_progress
-from . import report
+from . import report, results
 from .job_list import read_job_list
 from .jobs import Job, plan
 from .ledger import Ledger
 from .runner import Runner
 from .server import Server, ServerLost
 from .workflow import Workflow
+
+_VIDEO_SUFFIXES = ".mp4", ".mov", ".mkv", ".webm"
 
 
 def run_batch(workflow_path: Path, list_path: Path, urls: Sequence[str], folder: Path, patience: float) -> list[Job]:
@@ -33,10 +36,13 @@ def run_batch(workflow_path: Path, list_path: Path, urls: Sequence[str], folder:
         _tell(f"Columns that are not used: {', '.join(table.ignored)}.")
     _protect_inputs(jobs, folder)
     with closing(Ledger(folder)) as ledger:
+        report.claim_report(ledger)
         for job in jobs:
             if job.status == "waiting":
                 ledger.restore(job)
-            else:
+            if job.status == "waiting":
+                _protect_other_files(job, ledger)
+            if job.status in ("failed", "skipped"):
                 _tell_of(job)
         ended = sum(job.status != "waiting" for job in jobs)
         with tqdm(desc="jobs", total=len(jobs), initial=ended, unit="job", disable=None) as bar:
@@ -46,9 +52,10 @@ def run_batch(workflow_path: Path, list_path: Path, urls: Sequence[str], folder:
                 bar.update()
 
             try:
-                Runner(folder, ledger, workflow.classes, stop, on_end, _tell).run(jobs, servers, set(schemas))
+                Runner(ledger, workflow.classes, stop, on_end, _tell).run(jobs, servers, set(schemas))
             finally:
-                report.write_report(jobs, folder / report.FILE_NAME)
+                if diverted := results.save(ledger, report.FILE_NAME, partial(report.write_report, jobs))[1]:
+                    _tell(diverted)
     return jobs
 
 
@@ -72,8 +79,19 @@ def _protect_inputs(jobs: Sequence[Job], folder: Path) -> None:
     inputs = {str(path.resolve()).casefold(): path for job in jobs for path in job.inputs}
     for job in (job for job in jobs if job.status == "waiting"):
         stem = str((folder / job.name).resolve()).casefold()
-        for source in filter(None, (inputs.get(stem + suffix) for suffix in (".mp4", ".mov", ".mkv", ".webm", ".png"))):
+        for source in filter(None, (inputs.get(stem + suffix) for suffix in (*_VIDEO_SUFFIXES, ".png"))):
             job.status, job.message = "failed", f"output: {job.name!r} could overwrite {source}. Choose another -o."
+
+
+def _protect_other_files(job: Job, ledger: Ledger) -> None:
+    """Before any work, for the names that a job is likely to take. `results.save` guards whichever it does take."""
+    for name in (job.name + suffix for suffix in _VIDEO_SUFFIXES):
+        if (path := ledger.folder / name).exists() and not ledger.wrote(name):
+            job.status = "failed"
+            job.message = (
+                f"output: {job.name!r} could overwrite {path}, which no queue wrote or which has changed since. "
+                "Move it, or choose another name."
+            )
 
 
 def _tell_of(job: Job) -> None:

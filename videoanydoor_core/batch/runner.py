@@ -10,24 +10,26 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from ..errors import InputError
-from ..media.atomic import atomic_output
+from . import results
 from .board import Board
 from .jobs import SERVER_FOLDER, Job
 from .ledger import Ledger, Ticket
-from .server import Refused, Server, ServerLost, Stopped
+from .server import Refused, Server, ServerLost, Stopped, saved_files
 
 MOST_LOSSES = 2  # a job that runs servers out of memory must not take them all down
 _WORTH_COLLECTING = "pending", "in_progress", "completed"
+_ACCOUNTING = "VideoAnydoor"  # the classes whose text goes in the report
 _POLL_PAUSE = 0.2
 _RECONNECT_PAUSE = 5
 
 
 @dataclass
 class Runner:
-    folder: Path
     ledger: Ledger
     classes: set[str]
     stop: threading.Event
@@ -81,10 +83,12 @@ class Runner:
             if status is None:
                 self._retry(job, board, f"{server.name} restarted, or its queue was cleared.")
                 return True
-            job.files = self._collect(job, server, server.saved_files(prompt_id))
+            outputs = server.outputs(prompt_id)
+            job.files, diverted = self._collect(job, server, saved_files(outputs))
+            job.account = _account(job, outputs)
             job.seconds = time.monotonic() - started
             self.ledger.note_done(job)
-            self._end(job, "done")
+            self._end(job, "done", diverted)
         except ServerLost as error:
             board.lose(server.name)
             self._retry(job, board, str(error))
@@ -120,8 +124,8 @@ class Runner:
             self.tell(f"{cause} Line {job.row.line} goes back in the queue.")
             board.put_back(job)
 
-    def _collect(self, job: Job, server: Server, records: list[dict[str, str]]) -> list[str]:
-        """One file takes the job's name. Several go in a folder of that name."""
+    def _collect(self, job: Job, server: Server, records: list[dict[str, str]]) -> tuple[list[str], str]:
+        """One file takes the job's name, and several go in a folder of it. Also says which had to go elsewhere."""
         if not records:
             self.ledger.drop_ticket(job)
             raise InputError("The workflow saved no file. End it with a node such as Save Video.")
@@ -129,13 +133,23 @@ class Runner:
         if len(set(names)) < len(names):
             names = [f"{index:05d}_{name}" for index, name in enumerate(names)]
         files = [job.name + Path(names[0]).suffix] if len(names) == 1 else [f"{job.name}/{name}" for name in names]
-        for record, file in zip(records, files):
-            with atomic_output(self.folder / file, job.inputs) as target:
-                if not server.download(record, target):
-                    self.ledger.drop_ticket(job)
-                    raise InputError(f"{server.name} no longer has {record['filename']}. Run again to make it anew.")
-        return files
+
+        def download(record: dict[str, str], target: Path) -> None:
+            if not server.download(record, target):
+                self.ledger.drop_ticket(job)
+                raise InputError(f"{server.name} no longer has {record['filename']}. Run again to make it anew.")
+
+        saved = [
+            results.save(self.ledger, file, partial(download, record), job.inputs)
+            for record, file in zip(records, files)
+        ]
+        return [name for name, _ in saved], " ".join(message for _, message in saved if message)
 
     def _end(self, job: Job, status: str, message: str = "") -> None:
         job.status, job.message = status, message
         self.on_end(job)
+
+
+def _account(job: Job, outputs: dict[str, dict[str, Any]]) -> str:
+    ours = (name for name, node in job.prompt.items() if node["class_type"].startswith(_ACCOUNTING))
+    return "\n".join(str(text) for name in ours for text in outputs.get(name, {}).get("text", ()))

@@ -94,8 +94,8 @@ class Server:
     def cancel(self, prompt_id: str) -> None:
         self._patiently(lambda: self._request("POST", f"/api/jobs/{prompt_id}/cancel", 404))
 
-    def saved_files(self, prompt_id: str) -> list[dict[str, str]]:
-        """What an ended prompt wrote to the output folder. Raises what it failed with."""
+    def outputs(self, prompt_id: str) -> dict[str, dict[str, Any]]:
+        """What each node of an ended prompt gave to be shown. Raises what the prompt failed with."""
         entry = self._patiently(lambda: self._json(f"/history/{prompt_id}")).get(prompt_id)
         if entry is None:
             raise ServerLost(f"{self.name} has forgotten its job.")
@@ -104,9 +104,7 @@ class Server:
                 raise InputError(f"{details['node_type']} {details['node_id']}: {details['exception_message'].strip()}")
             if event == "execution_interrupted":
                 raise InputError(f"It was cancelled on {self.name}.")
-        lists = (items for output in entry["outputs"].values() for items in output.values() if isinstance(items, list))
-        records = (item for items in lists for item in items if isinstance(item, dict))
-        return [record for record in records if record.get("type") == "output" and "filename" in record]
+        return dict(entry["outputs"])
 
     def download(self, record: dict[str, str], target: Path) -> bool:
         """False if the server no longer has the file."""
@@ -155,6 +153,13 @@ class Server:
         if error.response is not None:
             return ServerLost(f"{self.name} answers {error.response.status_code} {error.response.reason}.")
         return ServerLost(f"{self.name} does not answer.")
+
+
+def saved_files(outputs: dict[str, dict[str, Any]]) -> list[dict[str, str]]:
+    """What the nodes wrote to the output folder."""
+    lists = (items for output in outputs.values() for items in output.values() if isinstance(items, list))
+    records = (item for items in lists for item in items if isinstance(item, dict))
+    return [record for record in records if record.get("type") == "output" and "filename" in record]
 
 
 def _complaint(reply: dict[str, Any]) -> str:

@@ -8,25 +8,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import av
 import numpy as np
 from av.container import InputContainer
 
 from ..errors import InputError
-from .frames import Frame, RgbFrame, YuvFrame, rgb_format
+from .frames import Frame, RgbFrame, YuvFrame, is_see_through, rgb_format
 from .hdr import HLG, PQ, Hdr, mastering_parameters
 from .orientation import Orientation
-from .planes import bit_depth, is_planar_yuv
+from .planes import COLOUR_TAGS, UNSPECIFIED, assumed_matrix, bit_depth, is_planar_yuv, planes_of
+from .timecode import advanced, read_timecode
 from .timeline import Stamp, fraction, has_broadcast_clock, read_stamps
 
 DEFAULT_RATE = Fraction(24)
 SQUARE = Fraction(1)
 MAX_SIDE = 8192
 _PLAYLISTS = {"concat", "dash", "hls", "imf"}
+# WebM keeps alpha in a second picture beside each frame, which only libvpx decodes.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 class Clip(Protocol):
@@ -43,6 +47,10 @@ class Clip(Protocol):
     def pixel_aspect(self) -> Fraction:
         """A pixel's width over its height, as a player shows it."""
 
+    @property
+    def first_number(self) -> int:
+        """The number in the name of a sequence's first file; 0 for a video. Frames are always counted from 0."""
+
     def frames(self, first: int = 0) -> Iterator[Frame]:
         """Every frame from `first` on, upright, in order."""
 
@@ -52,6 +60,7 @@ class ArrayClip:
     pixels: np.ndarray  # [T, H, W, 3] uint8, uint16, or float from 0 to 1
     rate: Fraction = DEFAULT_RATE
     pixel_aspect: Fraction = SQUARE
+    first_number: int = 0
 
     @property
     def size(self) -> tuple[int, int]:
@@ -68,6 +77,8 @@ class ArrayClip:
 class FileClip:
     """A video file, or the part of it from `start` that lasts `duration` seconds (0: to the end)."""
 
+    first_number = 0
+
     def __init__(self, source: Path | bytes, start: float = 0, duration: float = 0) -> None:
         self.source = source
         self.name = str(source) if isinstance(source, Path) else "in memory"
@@ -80,9 +91,11 @@ class FileClip:
             self.pixel_aspect = fraction(stream.sample_aspect_ratio) or SQUARE
             clock_start = Fraction(container.start_time or 0, av.time_base) if has_broadcast_clock(container) else 0
             is_indexed = bool({"mp4", "matroska"} & set(container.format.name.split(",")))
+            self.timecode = read_timecode(container)
         self.bit_depth = bit_depth(first.format)
-        self.has_alpha = _is_see_through(first)
-        self.is_yuv = is_planar_yuv(first.format) and not self.has_alpha
+        self._may_have_alpha = _has_alpha_channel(first.format)
+        self._is_planar_yuv = is_planar_yuv(first.format)
+        self.has_matrix_tag = first.colorspace != UNSPECIFIED
         self.mastering = mastering_parameters(first)
         self._orientation = Orientation.of(first)
         self.size = self._stored_size = first.width, first.height
@@ -94,6 +107,18 @@ class FileClip:
         self._can_seek = is_indexed and len({stamp.pts for stamp in self.stamps}) == self.frame_count
         # The timestamp that is time 0 in an edited copy.
         self.origin = self.stamps[0].pts if start else round(clock_start / self.time_base)
+        if self.timecode and start:
+            skipped = round((self.origin - (first.pts or 0)) * self.time_base * self.rate)
+            self.timecode = advanced(self.timecode, skipped, self.rate)
+
+    @cached_property
+    def has_alpha(self) -> bool:
+        """Whether any frame is see-through. It may take a pass over the clip."""
+        return self._may_have_alpha and any(map(_is_see_through, islice(self._decode(0), self.frame_count)))
+
+    @property
+    def is_yuv(self) -> bool:
+        return self._is_planar_yuv and not self.has_alpha
 
     @contextmanager
     def open(self) -> Iterator[InputContainer]:
@@ -133,11 +158,8 @@ class FileClip:
         codec = stream.codec_context
         if codec is None:
             raise InputError(f"{self.name} is in a codec that PyAV cannot decode. Export it as H.264 or ProRes.")
-        if max(codec.width, codec.height) > MAX_SIDE:
-            raise InputError(
-                f"{self.name} is {codec.width}x{codec.height}; the limit is {MAX_SIDE} pixels a side. Scale it down."
-            )
-        first = next(container.decode(stream), None)
+        check_size(self.name, codec.width, codec.height)
+        first = next(_decoded(container), None)
         if first is None:
             raise InputError(f"{self.name} holds no frames.")
         return first
@@ -158,12 +180,11 @@ class FileClip:
     def _decode(self, first: int, may_seek: bool = True) -> Iterator[av.VideoFrame]:
         with self.open() as container:
             stream, first_pts = container.streams.video[0], self.stamps[first].pts
-            stream.codec_context.thread_type = "AUTO"
             starts_late = bool(self.start or first)
             has_sought = may_seek and starts_late and not has_broadcast_clock(container)
             if has_sought:
                 container.seek(first_pts, stream=stream)
-            for frame in container.decode(stream):
+            for frame in _decoded(container, threads=True):
                 # With no index, or in an open group of pictures, a seek can land after the frame that it wanted.
                 if has_sought and frame.pts is not None and frame.pts > first_pts:
                     break
@@ -174,15 +195,42 @@ class FileClip:
             yield from self._decode(first, may_seek=False)
 
     def _upright(self, frame: av.VideoFrame) -> Frame:
-        if self.is_yuv and is_planar_yuv(frame.format):
+        if frame.colorspace == UNSPECIFIED and not frame.format.is_rgb and len(frame.format.components) >= 3:
+            frame.colorspace = assumed_matrix(*self._stored_size)
+        has_alpha = _is_see_through(frame)
+        if is_planar_yuv(frame.format) and not has_alpha:
             hdr = Hdr(frame.color_trc, frame.color_primaries) if frame.color_trc in (PQ, HLG) else None
             return YuvFrame(self._orientation.upright_planes(frame), hdr)
-        pixels = self._orientation.upright(frame.to_ndarray(format=rgb_format(self.bit_depth > 8, self.has_alpha)))
-        return RgbFrame(np.ascontiguousarray(pixels[..., :3]), frame.pts, pixels[..., 3] if self.has_alpha else None)
+        pixels = frame.to_ndarray(format=rgb_format(self.bit_depth > 8, has_alpha))
+        return RgbFrame.of(self._orientation.upright(pixels), frame.pts)
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE:
+        raise InputError(f"{name} is {width}x{height}; the limit is {MAX_SIDE} pixels a side. Scale it down.")
+
+
+def _decoded(container: InputContainer, threads: bool = False) -> Iterator[av.VideoFrame]:
+    stream = container.streams.video[0]
+    codec = stream.codec_context
+    if codec.name in _ALPHA_DECODERS and any(name.lower() == "alpha_mode" for name in stream.metadata):
+        decoder: Any = av.CodecContext.create(_ALPHA_DECODERS[codec.name], "r")
+        for tag in COLOUR_TAGS:
+            setattr(decoder, tag, getattr(codec, tag))
+        return (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
+    if threads:
+        codec.thread_type = "AUTO"
+    return container.decode(stream)
+
+
+def _has_alpha_channel(pixel_format: av.VideoFormat) -> bool:
+    return pixel_format.has_palette or any(component.is_alpha for component in pixel_format.components)
 
 
 def _is_see_through(frame: av.VideoFrame) -> bool:
     """By its pixels, since every GIF and most ProRes 4444 decode with an alpha channel that says nothing."""
-    if not (frame.format.has_palette or any(component.is_alpha for component in frame.format.components)):
+    if not _has_alpha_channel(frame.format):
         return False
-    return bool(frame.to_ndarray(format="rgba")[..., 3].min() < 255)
+    if is_planar_yuv(frame.format):
+        return bool(planes_of(frame, 4)[3].min() >> (bit_depth(frame.format) - 8) < 255)
+    return is_see_through(frame.to_ndarray(format="rgba")[..., 3])

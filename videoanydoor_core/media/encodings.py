@@ -10,9 +10,10 @@ from av.video.reformatter import ChromaLocation, ColorRange, Colorspace
 
 from ..errors import InputError
 from .clips import Clip, FileClip
-from .planes import bit_depth, chroma_site, chroma_steps, has_whole_blocks, with_full_chroma
-
-_BT709, _UNSPECIFIED = 1, 2
+from .frame_io import WRITTEN_SUFFIXES
+from .numbering import Pattern
+from .planes import BT709, UNSPECIFIED, bit_depth, chroma_site, chroma_steps, has_whole_blocks, with_full_chroma
+from .sequence import SequenceClip
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,14 @@ class Encoding:
             return picture.reformat(format="rgb24")
         if self is _PRORES:
             name = "yuva444p10le" if has_alpha else "yuv444p10le"
+        elif has_alpha:
+            name = "yuva420p"
         else:
             name = "yuv444p" if picture.width % 2 or picture.height % 2 else "yuv420p"
             name += "10le" if depth > 8 and self.codec == "libx264" else ""
         converted = picture.reformat(format=name, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG)
         for tag in ("color_primaries", "color_trc"):
-            setattr(converted, tag, _BT709 if getattr(picture, tag) == _UNSPECIFIED else getattr(picture, tag))
+            setattr(converted, tag, BT709 if getattr(picture, tag) == UNSPECIFIED else getattr(picture, tag))
         return converted
 
 
@@ -73,7 +76,7 @@ class Encoding:
 _H264 = Encoding("libx264", {"crf": "15", "preset": "veryfast", "bf": "0"})
 _EXACT_H264 = Encoding("libx264", {"qp": "0", "preset": "veryfast"}, is_exact=True)
 _FFV1 = Encoding("ffv1", {"level": "3"}, is_exact=True, holds_alpha=True)
-_VP9 = Encoding("libvpx-vp9", {"crf": "15", "b": "0", "cpu-used": "4", "row-mt": "1"})
+_VP9 = Encoding("libvpx-vp9", {"crf": "15", "b": "0", "cpu-used": "4", "row-mt": "1"}, holds_alpha=True)
 _PRORES = Encoding("prores_ks", holds_alpha=True)
 ENCODINGS = {
     "high": {".mp4": _H264, ".mov": _H264, ".mkv": _H264, ".webm": _VP9},
@@ -83,15 +86,19 @@ ENCODINGS = {
 
 
 def fits_lossless_h264(clip: Clip) -> bool:
+    if isinstance(clip, SequenceClip):
+        return clip.bit_depth <= 8 or clip.is_linear  # no video holds linear values, so they are encoded for display
     return not isinstance(clip, FileClip) or clip.bit_depth in ((8, 10) if clip.is_yuv else range(9))
 
 
 def encoding_for(path: Path, quality: str, clip: Clip | None = None) -> Encoding | None:
-    """None for a folder of PNG files. Given `clip`, also refuses a lossless file that could not hold it."""
-    if path.suffix and path.suffix.lower() not in ENCODINGS[quality]:
+    """None for a folder or a pattern of frames. Given `clip`, also refuses a lossless file that could not hold it."""
+    if not path.suffix or (path.suffix.lower() in WRITTEN_SUFFIXES and Pattern.of(path)):
+        return None
+    if path.suffix.lower() not in ENCODINGS[quality]:
         raise InputError(
-            f"Cannot write {path.name} at quality {quality!r}: "
-            f"use {', '.join(ENCODINGS[quality])}, or no suffix for a folder of PNG files."
+            f"Cannot write {path.name} at quality {quality!r}: use {', '.join(ENCODINGS[quality])}, no suffix for a "
+            "folder of frames, or a pattern such as shot.%04d.exr for numbered EXR, PNG, TIFF or DPX files."
         )
     encoding = ENCODINGS[quality].get(path.suffix.lower())
     if encoding is _EXACT_H264 and clip and not fits_lossless_h264(clip):

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 from ..errors import InputError
 from .clips import DEFAULT_RATE, SQUARE, Clip, FileClip
 from .frames import Frame, RgbFrame
-from .masks import natural_order
+from .numbering import Pattern, natural_order
 from .pictures import PICTURE_SUFFIXES, from_float, read_picture
+from .sequence import SequenceClip
 
 
 class PictureClip:
-    rate, pixel_aspect = DEFAULT_RATE, SQUARE
+    """Any pictures of one size, in 8-bit sRGB: a data set's stills, or only those of its frames that have masks."""
+
+    rate, pixel_aspect, first_number = DEFAULT_RATE, SQUARE, 0
 
     def __init__(self, files: Sequence[Path]) -> None:
         self.files, self.frame_count = files, len(files)
@@ -36,6 +40,7 @@ def frame_files(folder: Path) -> list[Path]:
     return files
 
 
-def open_clip(path: Path) -> Clip:
-    """A video file, or a folder of frames."""
-    return PictureClip(frame_files(path)) if path.is_dir() else FileClip(path)
+def open_clip(path: Path, rate: Fraction | None = None) -> Clip:
+    """A video file, a folder or a pattern of numbered frames, or one EXR file. `rate` is only for frames."""
+    is_sequence = path.is_dir() or (path.suffix.lower() == ".exr" if path.exists() else Pattern.of(path))
+    return SequenceClip(path, rate) if is_sequence else FileClip(path)

@@ -38,15 +38,21 @@ class Frame(Protocol):
     def signal(self) -> np.ndarray:
         """The file's own RGB values. They differ from `rgb` only in HDR."""
 
+    def read(self, area: Rect) -> np.ndarray:
+        """`rgb` over `area` as float32. From a linear file, values beyond 0 and 1 are not clipped."""
+
     def in_signal(self, patch: Patch) -> Patch:
         """A patch of `rgb` as a patch of `signal`."""
 
-    def to_video_frame(self, patch: Patch | None) -> av.VideoFrame:
+    def finished(self, patch: Patch | None) -> np.ndarray:
+        """What an RGB output holds: the patched signal, with straight alpha if the frame has any."""
+
+    def to_video_frame(self, patch: Patch | None, with_alpha: bool = False) -> av.VideoFrame:
         """The frame with `patch` applied, for an encoder."""
 
 
 def read_area(frame: Frame, area: Rect) -> np.ndarray:
-    return frame.read(area) if isinstance(frame, YuvFrame) else to_float(frame.rgb[area.slices])
+    return frame.read(area)
 
 
 def patched_rgb(frame: Frame, patch: Patch | None) -> np.ndarray:
@@ -54,10 +60,20 @@ def patched_rgb(frame: Frame, patch: Patch | None) -> np.ndarray:
 
 
 def finished_pixels(frame: Frame, patch: Patch | None) -> np.ndarray:
-    """What an RGB output holds: the patched signal, with straight alpha if the frame has any."""
-    if isinstance(frame, RgbFrame) and frame.alpha is not None:
-        return _patched(np.dstack([frame.rgb, frame.alpha]), patch and _over_transparency(frame, frame.alpha, patch))
-    return _patched(frame.signal, patch and frame.in_signal(patch))
+    return frame.finished(patch)
+
+
+def is_see_through(alpha: np.ndarray) -> bool:
+    return bool(to_float(alpha.min(keepdims=True)).item() < 254.5 / 255)
+
+
+def with_alpha_channel(pixels: np.ndarray) -> np.ndarray:
+    """RGBA as it is, and RGB made opaque."""
+    return pixels if pixels.shape[2] == 4 else cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+
+
+def unpremultiplied(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    return colour / np.where(alpha > 0, np.maximum(alpha, 1e-6), 1)[..., None]
 
 
 def _patched(pixels: np.ndarray, patch: Patch | None) -> np.ndarray:
@@ -82,17 +98,35 @@ class RgbFrame:
     pts: int | None = None
     alpha: np.ndarray | None = None  # [H, W], of the same type as `rgb`
 
+    @classmethod
+    def of(cls, pixels: np.ndarray, pts: int | None = None) -> RgbFrame:
+        """From RGB or RGBA."""
+        return cls(np.ascontiguousarray(pixels[..., :3]), pts, pixels[..., 3] if pixels.shape[2] == 4 else None)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rgb.shape[1], self.rgb.shape[0]
+
     @property
     def signal(self) -> np.ndarray:
         return self.rgb
 
+    def read(self, area: Rect) -> np.ndarray:
+        return to_float(self.rgb[area.slices])
+
     def in_signal(self, patch: Patch) -> Patch:
         return patch
 
-    def to_video_frame(self, patch: Patch | None) -> av.VideoFrame:
-        pixels = finished_pixels(self, patch)
+    def finished(self, patch: Patch | None) -> np.ndarray:
+        if self.alpha is None:
+            return _patched(self.rgb, patch)
+        return _patched(np.dstack([self.rgb, self.alpha]), patch and _over_transparency(self, self.alpha, patch))
+
+    def to_video_frame(self, patch: Patch | None, with_alpha: bool = False) -> av.VideoFrame:
+        pixels = self.finished(patch) if with_alpha else _patched(self.rgb, patch)
         pixels = from_float(pixels, np.uint16) if pixels.dtype.kind == "f" else pixels
-        frame = av.VideoFrame.from_ndarray(pixels, rgb_format(pixels.dtype == np.uint16, self.alpha is not None))
+        pixels = with_alpha_channel(pixels) if with_alpha else pixels
+        frame = av.VideoFrame.from_ndarray(pixels, rgb_format(pixels.dtype == np.uint16, with_alpha))
         frame.pts = self.pts
         return frame
 
@@ -143,9 +177,14 @@ class YuvFrame:
         clipped = old - self.hdr.to_signal(read_area(self, patch.area))
         return replace(patch, pixels=np.where(mask > 0, self.hdr.to_signal(patch.pixels) + (1 - mask) * clipped, old))
 
-    def to_video_frame(self, patch: Patch | None) -> av.VideoFrame:
+    def finished(self, patch: Patch | None) -> np.ndarray:
+        return _patched(self.signal, patch and self.in_signal(patch))
+
+    def to_video_frame(self, patch: Patch | None, with_alpha: bool = False) -> av.VideoFrame:
+        if with_alpha:
+            return RgbFrame(self.finished(patch), self.planar.pts).to_video_frame(None, with_alpha)
         copy = from_planes(planes_of(self.planar), self.planar)
-        if patch is not None and (covered := _tightened(patch)):
+        if patch is not None and (covered := tightened(patch)):
             self._write(self.in_signal(covered), copy)
         return copy
 
@@ -177,7 +216,8 @@ def _to_rgb(planar: av.VideoFrame) -> np.ndarray:
     return planar.to_ndarray(format=rgb_format(bit_depth(planar.format) > 8), threads=1)
 
 
-def _tightened(patch: Patch) -> Patch | None:
+def tightened(patch: Patch) -> Patch | None:
+    """The part of `patch` that its mask reaches."""
     left, top, width, height = cv2.boundingRect((patch.mask > 0).view(np.uint8))
     part, corner = Rect(left, top, left + width, top + height), patch.area
     area = Rect(corner.left + left, corner.top + top, corner.left + part.right, corner.top + part.bottom)

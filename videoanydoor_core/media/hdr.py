@@ -29,10 +29,13 @@ class Hdr:
 
     def to_picture(self, signal: np.ndarray) -> np.ndarray:
         """uint8 or uint16 to float32. Highlights and colours beyond BT.709 are clipped."""
-        light = _light_table(self.transfer, np.iinfo(signal.dtype).max)[signal]
-        if self.primaries == BT2020:
-            light = cv2.transform(light, np.linalg.inv(_BT709_TO_BT2020))
+        light = self.to_light(signal)
         return cv2.pow(light.clip(0, 1, out=light), 1 / _GAMMA)
+
+    def to_light(self, signal: np.ndarray) -> np.ndarray:
+        """uint8 or uint16 to linear float32 in BT.709's primaries, with reference white at 1."""
+        light = _light_table(self.transfer, np.iinfo(signal.dtype).max)[signal]
+        return cv2.transform(light, np.linalg.inv(_BT709_TO_BT2020)) if self.primaries == BT2020 else light
 
     def to_signal(self, picture: np.ndarray) -> np.ndarray:
         """Both float32, from 0 to 1."""

@@ -15,6 +15,7 @@ COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 # Red's and blue's shares of luma, by matrix code (ITU-T H.273). FFmpeg reads any other code as BT.601.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 _BT601_SHARES = 0.299, 0.114
+BT709, UNSPECIFIED, BT601 = 1, 2, 6
 
 
 def bit_depth(pixel_format: av.VideoFormat) -> int:
@@ -23,6 +24,11 @@ def bit_depth(pixel_format: av.VideoFormat) -> int:
 
 def is_planar_yuv(pixel_format: av.VideoFormat) -> bool:
     return pixel_format.name.startswith("yuv") and not pixel_format.is_big_endian
+
+
+def assumed_matrix(width: int, height: int) -> int:
+    """What players take a video with no matrix tag for: BT.709 if it is larger than standard definition."""
+    return BT709 if width >= 1280 or height > 576 else BT601
 
 
 def chroma_steps(pixel_format: av.VideoFormat) -> tuple[int, int]:
@@ -41,10 +47,10 @@ def has_whole_blocks(frame: av.VideoFrame) -> bool:
     return frame.width % across == frame.height % down == 0
 
 
-def planes_of(frame: av.VideoFrame) -> list[np.ndarray]:
-    """Views of Y, U and V."""
+def planes_of(frame: av.VideoFrame, count: int = 3) -> list[np.ndarray]:
+    """Views of Y, U and V, and as a fourth alpha."""
     dtype = np.dtype(np.uint16 if bit_depth(frame.format) > 8 else np.uint8)
-    planes: Any = frame.planes[:3]
+    planes: Any = frame.planes[:count]
     return [
         np.ndarray((plane.height, plane.width), dtype, plane, strides=(plane.line_size, dtype.itemsize))
         for plane in planes

@@ -50,11 +50,15 @@ def read_stamps(container: InputContainer, name: str, step: int, last_pts: float
         for item in shown:
             pts = item.pts if item.pts is not None else stamps[-1].pts + step if stamps else 0
             stamps.append(Stamp(pts, item.duration or step))
-        if len(stamps) > MAX_FRAMES:
-            raise InputError(f"{name} has more than the limit of {MAX_FRAMES:,} frames. Cut it into parts.")
+        check_length(name, len(stamps))
     if _promises_more(container, stored, reached + step * stream.time_base):
         raise _cut_short(name, float(reached))
     return sorted(stamps)
+
+
+def check_length(name: str, frame_count: int) -> None:
+    if frame_count > MAX_FRAMES:
+        raise InputError(f"{name} has more than the limit of {MAX_FRAMES:,} frames. Cut it into parts.")
 
 
 def _promises_more(container: InputContainer, stored: int, reached: Fraction) -> bool:

@@ -16,7 +16,7 @@ import av
 from .audio import SoundCopier
 from .clips import Clip, FileClip
 from .encodings import Encoding
-from .planes import COLOUR_TAGS, chroma_site
+from .planes import COLOUR_TAGS, UNSPECIFIED, assumed_matrix, chroma_site
 
 
 @contextmanager
@@ -87,6 +87,12 @@ class _Track:
             encoder.chroma_sample_location = chroma_site(picture)
             for tag in COLOUR_TAGS:
                 setattr(encoder, tag, getattr(picture, tag))
+            # Tagged, the same samples would differ from the source's in any program that assumes another matrix.
+            is_assumed = picture.colorspace == assumed_matrix(picture.width, picture.height)
+            if is_assumed and self._file and self._file.is_yuv and not self._file.has_matrix_tag:
+                encoder.colorspace = UNSPECIFIED
+        if self._file and self._file.timecode:
+            self._stream.metadata["timecode"] = self._file.timecode
         encoder.sample_aspect_ratio = self._clip.pixel_aspect
         if self._file and self._source:
             self._sound = SoundCopier(self._file, self._source, self._target)
