@@ -9,12 +9,13 @@ import torch
 from comfy_api.latest import io
 
 from ..videoanydoor_core.errors import InputError
+from ..videoanydoor_core.media.mask_polarity import POLARITIES, is_blank
 from ..videoanydoor_core.tracking.prompts import CLICK, CORNERS, parse_numbers
 from .convert import progress, to_clip, to_numpy
 from .folders import pretrained_folders
-from .reference import POLARITIES, box_input, first_box, is_inverted
+from .reference import box_input, first_box
 from .sockets import CATEGORY, Motion, video_input
-from .tracks import MAX_OFFSET, PoseKeypoints
+from .tracks import MAX_OFFSET, FaceLandmarks, PoseKeypoints
 
 if TYPE_CHECKING:
     from ..videoanydoor_core.media.clips import Clip
@@ -59,7 +60,7 @@ class TrackObject(io.ComfyNode):
                 ),
                 io.MultiType.Input(
                     "points",
-                    [io.Tracks, PoseKeypoints, io.Custom("FACE_LANDMARKS")],
+                    [io.Tracks, PoseKeypoints, FaceLandmarks],
                     optional=True,
                     tooltip="Pose key points or face landmarks to choose the key points from.",
                 ),
@@ -71,7 +72,7 @@ class TrackObject(io.ComfyNode):
                     "mask_polarity",
                     POLARITIES,
                     optional=True,
-                    tooltip="For `mask` and `corrections`. Auto takes the frame's corners for background.",
+                    tooltip="For `mask` and `corrections`. Auto takes white, unless it surrounds a black shape.",
                 ),
             ],
             outputs=[
@@ -103,19 +104,21 @@ class TrackObject(io.ComfyNode):
         from ..videoanydoor_core.tracks.formats.boxes import to_host
 
         clip = to_clip(video)
-        given = object_masks(mask, mask_polarity)
-        if given is not None and not given.any():
-            given = None  # Load Image's blank
+        given, point = None, parse_numbers(click, CLICK, "`click`")
+        # Load Image's blank MASK may be wired beside another way of picking the object.
+        is_picked = point is not None or box is not None or corrections is not None
+        if mask is not None and not (is_picked and is_blank(to_numpy(mask))):
+            given = Masks.from_array(to_numpy(mask), clip, "`mask`", mask_polarity)
         box_frame, box = (None, None) if box is None else first_box(box)
         frame = frame if box_frame is None else box_frame
         found = track_object(
             clip,
-            given[0] if given is not None and len(given) == 1 else None,
-            click=parse_numbers(click, CLICK, "`click`"),
+            given[0] if given and given.is_still else None,
+            click=point,
             box=box,
             frame=frame,
-            corrections=_by_frame(object_masks(corrections, mask_polarity), correction_frames),
-            masks=Masks.from_array(given, clip, "`mask`") if given is not None and len(given) > 1 else None,
+            corrections=_by_frame(object_masks(corrections, mask_polarity, "`corrections`"), correction_frames),
+            masks=given if given and not given.is_still else None,
             queries=None if points is None else _points_on(frame, points, clip),
             point_count=point_count,
             folders=pretrained_folders(),
@@ -160,12 +163,11 @@ class TrackSurface(io.ComfyNode):
         return io.NodeOutput(corner_motion(track_plane(clip, start, frame, progress), clip))
 
 
-def object_masks(mask: torch.Tensor | None, polarity: str) -> np.ndarray | None:
+def object_masks(mask: torch.Tensor | None, polarity: str, source: str = "`mask`") -> np.ndarray | None:
     """[N, H, W], 1 on the object. One polarity holds for all of them."""
-    if mask is None:
-        return None
-    masks = to_numpy(mask).reshape(-1, *mask.shape[-2:])
-    return 1 - masks if masks.any() and is_inverted(masks.mean(0), polarity) else masks
+    from ..videoanydoor_core.media.masks import interpret_masks
+
+    return None if mask is None else interpret_masks(to_numpy(mask), source, polarity)
 
 
 def _by_frame(masks: np.ndarray | None, frames: str) -> dict[int, np.ndarray]:
@@ -183,14 +185,11 @@ def _points_on(frame: int, points: Any, clip: Clip) -> np.ndarray:
     from ..videoanydoor_core.tracks.options import ReadOptions
     from ..videoanydoor_core.tracks.resample import resize
 
-    if isinstance(points, dict) and "frames" in points:  # FACE_LANDMARKS
-        faces = points["frames"][min(frame, len(points["frames"]) - 1)]
-        if not faces:
-            raise InputError(f"`points` holds no face on frame {frame}.")
-        return np.asarray(faces[0]["landmarks_xy"]) * clip.size / points["image_size"][::-1]
     tracks = read_data(points, ReadOptions(fallback_size=clip.size, subject=0), "`points`").content
     assert isinstance(tracks, Tracks)
     frame = min(frame, tracks.frame_count - 1)
+    if not tracks.visible[frame].any():
+        raise InputError(f"`points` shows nobody on frame {frame}. Choose another `frame`.")
     return resize(tracks, clip.size).positions[frame, tracks.visible[frame]]
 
 

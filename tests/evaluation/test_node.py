@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from support.host import core, run
-from support.scenes import disc, footage
+from support.scenes import disc, footage, write_video
 
 
 @pytest.fixture(scope="module")
@@ -35,3 +35,22 @@ def test_what_is_not_wired_is_missing(edit):
     assert list(result["missing"]) == ["CLIP", "DINO", "AJ", "delta-avg", "OA"]
     with pytest.raises(ValueError, match="needs `reference`"):
         run("Score", **{**edit, "reference": None})
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_file_against_the_hosts_frames_of_it_scores_as_untouched(edit, tmp_path, swapped):
+    from comfy_api.latest import InputImpl
+
+    write_video(tmp_path / "clip.mp4", footage(4))
+    video = InputImpl.VideoFromFile(str(tmp_path / "clip.mp4"))
+    frames = video.get_components().images.clone()
+    frames[edit["mask"] > 0] = 1
+    before, after = (frames, video) if swapped else (video, frames)
+    assert json.loads(run("Score", video=before, edited=after, mask=edit["mask"]))["scores"]["PSNR outside"] == 100
+
+
+def test_the_faintest_speck_of_a_mask_allows_an_edit(edit):
+    mask = (edit["mask"] > 0).float()
+    mask[:, 5:110:4, 150] = 1e-4
+    edited = torch.where(mask[..., None] > 0, 1, edit["video"])
+    assert json.loads(run("Score", video=edit["video"], edited=edited, mask=mask))["scores"]["PSNR outside"] == 100

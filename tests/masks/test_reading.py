@@ -172,6 +172,11 @@ def test_a_doubtful_polarity_is_refused_until_it_is_given(mask, role):
     assert (Masks.from_array(mask, CLIP, "`mask`", "object is black", role)[0] == ~mask).all()
 
 
+def test_a_cut_outs_alpha_from_load_image_is_unchanged():
+    alpha = np.asarray(Image.open(shared("data/objects/tiger.png")).getchannel("A")) / np.float32(255)
+    assert np.abs(object_mask(1 - alpha) - alpha).max() < 1e-6
+
+
 def test_a_tightly_cropped_cut_out_is_never_refused():
     truth = np.hypot(X / 80 - 1, Y / 48 - 1) < 1.05
     assert (object_mask(1 - truth.astype(np.float32)) == truth).all()
@@ -184,6 +189,11 @@ def test_false_colour_is_refused_by_name(tmp_path, colours):
     for read in (lambda: read_masks(path, CLIP), lambda: list(read_levels(path, CLIP))):
         with pytest.raises(InputError, match=r"depth\.png is a false-colour picture"):
             read()
+
+
+def test_a_pattern_names_a_mask_for_each_frame(tmp_path):
+    truth = np.array([disc(40 + 9 * frame) for frame in range(4)])
+    assert (np.array(list(read_masks(folder_of(tmp_path / "all", grey(truth)) / "%d.png", CLIP))) == truth).all()
 
 
 def test_a_folder_with_one_mask_is_that_file(tmp_path):

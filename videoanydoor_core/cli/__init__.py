@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..errors import InputError
 from . import convert, demo, doctor, evaluate, insert, prepare, queue, track, train
@@ -20,7 +20,32 @@ _QUIET_LIBRARIES = {
 }
 
 
+class _StoreWithoutLoss(argparse.Action):
+    """Given again, a list grows and a single value must be the same. argparse's own action keeps only the last."""
+
+    _stored_in: argparse.Namespace | None = None
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option: str | None = None
+    ) -> None:
+        if self._stored_in is namespace:
+            earlier = getattr(namespace, self.dest)
+            if self.nargs in ("+", "*"):
+                values = [*earlier, *values]
+            elif values != earlier:
+                raise argparse.ArgumentError(self, f"takes one value, but was given twice: {earlier} and {values}")
+        self._stored_in = namespace
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    """Each command's parser is of this class too."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for name in (None, "store"):
+            self.register("action", name, _StoreWithoutLoss)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..media.atomic import atomic_output
 from ..progress import terminal_progress
 from .insert import read_reference
+from .mask_options import add_mask_polarity
 from .options import add_model_options, model_from, whole_number_from
 
 if TYPE_CHECKING:
@@ -29,7 +30,14 @@ def add_parser(commands: Any) -> None:
     add = score.add_argument
     add("source", type=Path, metavar="SOURCE", help="a video, or a folder of frames")
     add("edited", type=Path, metavar="EDITED", help="the result, of the same size and length")
-    add("--mask", type=Path, required=True, metavar="MASK_DIR", help="where the edit was allowed, or one PNG file")
+    add(
+        "--mask",
+        type=Path,
+        required=True,
+        metavar="MASK",
+        help="where the edit was allowed: a picture, folder or video",
+    )
+    add_mask_polarity(score)
     add("--object", type=Path, metavar="OBJECT", help="what was inserted, for the CLIP and DINO scores")
     add("--motion", type=Path, metavar="FILE", help="the motion or tracks that were asked for; needs --object")
     add("--tracked", type=Path, metavar="FILE", help="those points as another tracker followed them through EDITED")
@@ -79,7 +87,7 @@ def _score(options: argparse.Namespace) -> None:
     from ..evaluation.following import intended_tracks
     from ..evaluation.score import score_edit
     from ..media.frame_folder import open_clip
-    from ..media.masks import Masks
+    from ..media.masks import read_masks
     from ..tracks.load import load_motion
 
     for given, needed in (("motion", "object"), ("tracked", "motion")):
@@ -87,9 +95,9 @@ def _score(options: argparse.Namespace) -> None:
             raise InputError(f"--{given} needs --{needed}.")
     with _reporting(options, "Scores") as report:
         source, edited = open_clip(options.source), open_clip(options.edited)
-        masks = Masks.from_folder(options.mask, source)
+        masks = read_masks(options.mask, source, options.mask_polarity, "edit")
         reference = options.object and read_reference(options.object, whole_picture=False)
-        motion = options.motion and load_motion(options.motion, source.size, source.frame_count)
+        motion = options.motion and load_motion(options.motion, source.size, source.frame_count, source.first_number)
         intended = intended_tracks(source, [reference], motion) if motion else None
         tracked = options.tracked and _tracked(options.tracked, source.size)
         scores = score_edit(source, edited, masks, _judges(options), reference, intended, tracked, terminal_progress)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..errors import InputError
 from ..media.atomic import atomic_output
 from ..progress import terminal_progress
 from ..tracking.prompts import BOX, CLICK, CORNERS, parse_numbers
+from .mask_options import add_mask_polarity
 
 DEFAULT_POINTS = 8
 
@@ -32,7 +34,8 @@ def add_parser(commands: Any) -> None:
         metavar="OUT",
         help="An .npz of `tracks` [T,N,2] and `visible` [T,N], or a .json motion document for `insert --motion`.",
     )
-    add("--mask", type=Path, metavar="FIRST_FRAME.png", help="White on the object. A folder gives every frame's mask.")
+    add("--mask", type=Path, metavar="MASK", help="One picture, or every frame's in a folder or a video.")
+    add_mask_polarity(parser)
     add("--click", metavar=CLICK, help="A point on the object, in pixels.")
     add("--box", metavar=BOX, help="A box around the object.")
     add("--corners", metavar=CORNERS, help="A flat surface: upper left, upper right, lower right, lower left.")
@@ -62,6 +65,7 @@ def run(options: argparse.Namespace) -> None:
         output = outputs.enter_context(atomic_output(options.output, inputs))
         mask_folder = options.mask_out and outputs.enter_context(atomic_output(options.mask_out, inputs))
         tracks, motion = _object(options, mask_folder) if options.corners is None else _surface(options)
+        tracks = replace(tracks, first_frame=0)  # they belong to this clip's frames
         output.write_bytes(motion().to_json().encode() if output.suffix.lower() == ".json" else tracks.to_npz())
     print(f"{tracks.summary()}. Wrote {options.output}.")
 
@@ -71,6 +75,9 @@ def _check(options: argparse.Namespace) -> None:
         raise InputError(f"Cannot write {options.output.name}: use .npz for tracks, or .json for a motion document.")
     if options.mask_out and options.output.resolve().is_relative_to(options.mask_out.resolve()):
         raise InputError(f"{options.output} is inside the folder of masks. Choose another output.")
+    corrected = dict(options.correct or ())
+    if twice := [frame for frame, path in options.correct or () if corrected[frame] != path]:
+        raise InputError(f"--correct gives two masks for frame {twice[0]}. Give one.")
     names = ("mask", "click", "box", "points", "correct", "mask_out")
     given = [name for name in names if getattr(options, name) is not None]
     if options.corners is not None and given:
@@ -83,11 +90,11 @@ def _surface(options: argparse.Namespace) -> tuple[Any, Any]:
     """The tracks, and a function that makes the motion."""
     import numpy as np
 
-    from ..media.clips import FileClip
+    from ..media.frame_folder import open_clip
     from ..tracking.planar import corner_motion, corner_tracks, track_plane
 
     start = np.reshape(parse_numbers(options.corners, CORNERS, "--corners") or (), (-1, 2))
-    clip = FileClip(options.video)
+    clip = open_clip(options.video)
     corners = track_plane(clip, start, options.frame, terminal_progress)
     return corner_tracks(corners, clip), lambda: corner_motion(corners, clip)
 
@@ -96,22 +103,22 @@ def _object(options: argparse.Namespace, mask_folder: Path | None) -> tuple[Any,
     """The tracks, and a function that makes the motion."""
     click, box = parse_numbers(options.click, CLICK, "--click"), parse_numbers(options.box, BOX, "--box")
 
-    from ..media.clips import FileClip
-    from ..media.masks import Masks, read_mask
+    from ..media.frame_folder import open_clip
+    from ..media.masks import read_mask, read_masks
     from ..media.writers import write_png
     from ..networks.devices import best_device
     from ..tracking.object import track_object
 
-    clip = FileClip(options.video)
-    masks = Masks.from_folder(options.mask, clip) if options.mask and options.mask.is_dir() else None
+    clip = open_clip(options.video)
+    masks = options.mask and read_masks(options.mask, clip, options.mask_polarity)
     found = track_object(
         clip,
-        read_mask(options.mask) if options.mask and masks is None else None,
+        masks[0] if masks and masks.is_still else None,
         click=click,
         box=box,
         frame=options.frame,
-        corrections={frame: read_mask(path) for frame, path in options.correct or ()},
-        masks=masks,
+        corrections={frame: read_mask(path, options.mask_polarity) for frame, path in options.correct or ()},
+        masks=masks if masks and not masks.is_still else None,
         point_count=DEFAULT_POINTS if options.points is None else options.points,
         device=best_device(),
         progress=terminal_progress,

@@ -73,7 +73,7 @@ class _Silent:
 
     def __init__(self, clip: Clip) -> None:
         self.size, self.frame_count, self.rate, self.frames = clip.size, clip.frame_count, clip.rate, clip.frames
-        self.pixel_aspect = clip.pixel_aspect
+        self.pixel_aspect, self.first_number = clip.pixel_aspect, 0
 
 
 def to_json(results: Mapping[str, Any]) -> str:

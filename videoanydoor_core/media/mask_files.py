@@ -1,4 +1,4 @@
-"""The pictures in a file, a folder or a video that holds masks or depth."""
+"""The pictures in a file, a folder, a pattern or a video that holds masks or depth."""
 
 from __future__ import annotations
 
@@ -8,30 +8,33 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from .clips import Clip
+from .clips import FileClip
+from .frame_folder import frame_files
 from .frames import finished_pixels
 from .mask_colours import is_coloured
 from .mask_levels import Named
+from .numbering import files_named_by, natural_order
 from .pictures import PICTURE_SUFFIXES, from_float, read_picture, to_float
 
-_OTHER_STILLS = (".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".tga")
+_OTHER_STILLS = (".bmp", ".pgm", ".pbm", ".tga")
+_DEEP_LABELS = 64 / 65535
 
 
 class Pictures:
     """Each is float RGBA [H, W, 4], read when it is asked for."""
 
     def __init__(self, path: Path) -> None:
-        from .frame_folder import frame_files, open_clip
-
         self.path = path
         self._files: list[Path] = []
-        self._video: Clip | None = None
+        self._video: FileClip | None = None
         if path.is_dir():
             self._files = frame_files(path)
         elif path.suffix.lower() in (*PICTURE_SUFFIXES, *_OTHER_STILLS):
-            self._files = [path]
+            self._files = sorted(files_named_by(path), key=natural_order)
+        elif path.suffix.lower() == ".exr":
+            raise InputError(f"{path}: masks and depth are not read from EXR. Export them as 16-bit PNG or TIFF.")
         else:
-            self._video = open_clip(path)
+            self._video = FileClip(path)
 
     def __len__(self) -> int:
         return self._video.frame_count if self._video else len(self._files)
@@ -46,7 +49,8 @@ class Pictures:
     def in_8_bits(self) -> Iterator[Named]:
         for name, picture in self.starting_at(0):
             # Labels 1, 2, 3 in a 16-bit file would round to 0.
-            yield name, from_float(picture * (257, 257, 257, 1) if picture[..., :3].max() < 1 / 256 else picture)
+            is_deep_labels = bool(self._files) and picture[..., :3].max() < _DEEP_LABELS
+            yield name, from_float(picture * (257, 257, 257, 1) if is_deep_labels else picture)
 
 
 class Levels:

@@ -14,7 +14,12 @@ from . import mask_polarity
 from .mask_colours import brightest, is_coloured, labelled
 from .mask_polarity import AUTO, BLACK, POLARITIES, WhiteShares
 
-Role = Literal["object", "holdout", "picture"]
+# What a mask is for:
+# - object: something in the clip.
+# - holdout: what stays in front. It may surround the view or be translucent.
+# - edit: where an edit was allowed. As a holdout, and its faintest speck counts.
+# - picture: the one object in a photo, which may be cropped tightly.
+Role = Literal["object", "holdout", "edit", "picture"]
 # A picture's name, and its 8-bit pixels: grey [H, W] or RGBA [H, W, 4].
 Named = tuple[str, np.ndarray]
 
@@ -33,6 +38,7 @@ class Reading:
     channel: Literal["grey", "alpha", "colour"]
     is_inverted: bool
     curve: np.ndarray  # [256] uint8
+    keeps_specks: bool = False
 
     @classmethod
     def of(cls, pictures: Iterable[Named], source: str, polarity: str = AUTO, role: Role = "object") -> Reading:
@@ -57,19 +63,20 @@ class Reading:
         elif has_alpha:
             is_inverted = mask_polarity.is_painted_transparent(white, is_cleared, source)
         else:
-            is_inverted = mask_polarity.is_black_on_white(white, source, role == "holdout")
+            is_inverted = mask_polarity.is_black_on_white(white, source, role != "object")
         curve = found.curve(is_inverted, greys_are_opacity=has_alpha or role != "object")
-        return cls("alpha" if has_alpha else "grey", is_inverted, curve)
+        # Alpha is stored without loss, and an inverted MASK of a picture is its alpha from Load Image.
+        keeps_specks = has_alpha or role == "edit" or (role == "picture" and is_inverted)
+        return cls("alpha" if has_alpha else "grey", is_inverted, curve, keeps_specks)
 
     def masks(self, pictures: Iterable[Named]) -> Iterator[np.ndarray]:
         """Each is [H, W] uint8, 255 on the object."""
         for name, pixels in pictures:
             if self.channel == "colour":
                 yield labelled(pixels[..., :3], name) if np.ptp(pixels[..., :3]) > _FAINT else pixels[..., 0] * 0
-            elif self.channel == "alpha":
-                yield cv2.LUT(pixels[..., 3], self.curve)
             else:
-                yield _without_ringing(cv2.LUT(_grey(pixels), self.curve))
+                mask = cv2.LUT(pixels[..., 3] if self.channel == "alpha" else _grey(pixels), self.curve)
+                yield mask if self.keeps_specks else _without_ringing(mask)
 
 
 def _grey(pixels: np.ndarray) -> np.ndarray:
@@ -123,8 +130,9 @@ class _Statistics:
         white = 255
         if (peak := _plateau(histogram[128:], self.noise)) and histogram[128 + peak + _FAINT :].sum() == 0:
             white = 128 + peak
-        # White that is really there, in a flat area, is not overshoot.
-        white = 255 if flat[255] else white
+        # Pure black or white that fills an area is meant, and is no overshoot.
+        black = 0 if flat[0] > flat[black] / 20 else black
+        white = 255 if flat[255] > flat[white] / 200 else white
         opacity = np.interp(_LEVELS, (black + self.noise, white - self.noise), (0, 255))
         return opacity.round().astype(np.uint8)[order].copy()
 

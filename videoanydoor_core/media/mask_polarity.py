@@ -38,7 +38,7 @@ class WhiteShares:
     def of(cls, is_white: np.ndarray) -> WhiteShares:
         """From sketches [T, H, W] bool."""
         sides = np.stack([is_white[:, 0], is_white[:, -1], is_white[..., 0], is_white[..., -1]])
-        top, bottom, left, right = ~sides.all(-1)
+        top, bottom, left, right = (~side.all(-1) for side in sides)
         corners = is_white[:, [0, 0, -1, -1], [0, -1, 0, -1]]
         return cls(corners.mean(), sides.mean(), is_white.mean(), (top & bottom | left & right).mean())
 

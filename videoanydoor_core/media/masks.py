@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -83,11 +82,7 @@ class Masks:
 
 
 def read_masks(path: Path, clip: Clip, polarity: str = AUTO, role: Role = "object") -> Masks:
-    """From a picture, a folder of pictures or a video. One picture serves every frame.
-
-    A "holdout" may surround the view or be translucent, so its white is never taken for the background unasked, and
-    its greys stay opacities.
-    """
+    """From a picture, a folder of pictures or a video. One picture serves every frame."""
     pictures = Pictures(path)
     _check_count(len(pictures), clip, str(path))
     return _read(pictures.in_8_bits, clip, str(path), polarity, role)
@@ -165,7 +160,3 @@ def _check_count(count: int, clip: Clip, source: str, kind: str = "masks") -> No
             f"{source} holds {count} {kind} but the clip has {clip.frame_count} frames. "
             "Give one, or one for each frame."
         )
-
-
-def natural_order(file: Path) -> list[str | int]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", file.stem.lower())]
