@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,11 +24,11 @@ from .sockets import CATEGORY, Motion, References, video_input
 
 if TYPE_CHECKING:
     from ..videoanydoor_core.media.clips import Clip
+    from ..videoanydoor_core.motion.placement import Placement
     from ..videoanydoor_core.tracks.model import Tracks
     from ..videoanydoor_core.tracks.recognise import Found
 
 NO_FILE = "none"
-SUFFIXES = (*{output.suffix for output in OUTPUT_FORMATS.values()}, ".pt", ".tsv")
 ALL_SUBJECTS = -1
 AUTOMATIC_FRAME = -1
 MAX_SIDE = 16384
@@ -35,6 +36,7 @@ MAX_OFFSET = 1_000_000
 ADVANCED: dict[str, Any] = {"optional": True, "advanced": True}
 
 PoseKeypoints = io.Custom("POSE_KEYPOINT")
+FaceLandmarks = io.Custom("FACE_LANDMARKS")
 
 
 def _subject_input() -> io.Input:
@@ -46,7 +48,8 @@ class ImportTracks(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         names, _ = folder_paths.recursive_search(folder_paths.get_input_directory())
-        files = sorted(Path(name).as_posix() for name in names if name.lower().endswith(SUFFIXES))
+        media = set(folder_paths.filter_files_content_types(names, ["image", "video", "audio"]))
+        files = sorted(Path(name).as_posix() for name in names if name not in media)
         side = "of the frame that the tracks were made on. 0: what the file says, or else the clip's."
         return io.Schema(
             node_id="VideoAnydoorImportTracks",
@@ -54,13 +57,14 @@ class ImportTracks(io.ComfyNode):
             category=CATEGORY,
             description="Motion from After Effects, Nuke, Mocha, KJNodes, CoTracker, OpenPose, boxes or CSV, fitted "
             "to the clip. Give one of `tracks`, `file` and `text`; the format is recognised from the content.",
+            has_intermediate_output=True,  # its summary is sent again on a cached run
             inputs=[
                 video_input("The clip whose length and size the tracks are fitted to."),
                 io.MultiType.Input(
                     "tracks",
-                    [io.Tracks, io.BoundingBox, PoseKeypoints],
+                    [io.Tracks, io.BoundingBox, PoseKeypoints, FaceLandmarks],
                     optional=True,
-                    tooltip="Tracks, detected boxes or pose key points from another node.",
+                    tooltip="Tracks, detected boxes, pose key points or face landmarks from another node.",
                 ),
                 io.Combo.Input("file", [NO_FILE, *files], optional=True, tooltip="A file in the input folder."),
                 io.String.Input(
@@ -114,6 +118,14 @@ class ImportTracks(io.ComfyNode):
         )
 
     @classmethod
+    def validate_inputs(cls, file: str | None = NO_FILE) -> bool | str:
+        """In place of the host's check against the list, which goes by suffix: formats are told by their content."""
+        try:
+            return file in (None, NO_FILE) or bool(_input_path(file))
+        except InputError as error:
+            return str(error)
+
+    @classmethod
     def fingerprint_inputs(cls, file: str | None = NO_FILE, **_: Any) -> Any:
         """Run again when the file is saved again."""
         from ..videoanydoor_core.tracks.load import with_partner
@@ -129,7 +141,7 @@ class ImportTracks(io.ComfyNode):
         tracks: Any = None,
         file: str = NO_FILE,
         text: str | list[str] = "",
-        timing: str = "stretch",
+        timing: str = "auto",
         source_width: int = 0,
         source_height: int = 0,
         object_size: int = 0,
@@ -139,7 +151,7 @@ class ImportTracks(io.ComfyNode):
         first_frame: int = AUTOMATIC_FRAME,
         **reading: Any,
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.tracks import load, model, resample, to_motion
+        from ..videoanydoor_core.tracks import from_motion, load, model, resample, to_motion
 
         if bool(source_width) != bool(source_height):
             raise InputError("Set both `source_width` and `source_height`, or leave both at 0.")
@@ -148,16 +160,20 @@ class ImportTracks(io.ComfyNode):
             size=(source_width, source_height) if source_width else None,
             fallback_size=clip.size,
             first_frame=None if first_frame == AUTOMATIC_FRAME else first_frame,
+            clip_frames=clip.frame_count - min(delay, 0),
             subject=None if subject == ALL_SUBJECTS else subject,
             **reading,
         )
         found = _read(tracks, file, text, options)
         if not isinstance(found.content, model.Tracks):
-            return io.NodeOutput(found.content, _tracks_of(found.content, clip).to_host())
+            pins = from_motion.tracks_from_placements(_placements(found.content, clip), clip.size)
+            return io.NodeOutput(found.content, pins.to_host(), ui=ui.PreviewText(f"{found.format}: {pins.summary()}."))
         with load.blaming(found.format):
-            fitted = load.fit_to_clip(resample.delay(found.content, delay), clip.size, clip.frame_count, timing)
+            delayed = resample.delay(found.content, delay)
+            fitted = load.fit_to_clip(delayed, clip.size, clip.frame_count, timing)
             motion = to_motion.motion_from_tracks(fitted, object_size=object_size, bend=bend)
-        return io.NodeOutput(motion, fitted.to_host(), ui=ui.PreviewText(f"{found.format}: {found.content.summary()}"))
+        notes = f"{found.format}: {found.content.summary()}.", resample.timing_note(delayed, clip.frame_count, timing)
+        return io.NodeOutput(motion, fitted.to_host(), ui=ui.PreviewText("\n".join(filter(None, notes))))
 
 
 class ExportTracks(io.ComfyNode):
@@ -208,7 +224,7 @@ class ExportTracks(io.ComfyNode):
         tracks: Any = None,
         video: Any = None,
         reference: Any = None,
-        points: str = "pins",
+        points: str = "auto",
         subject: int = ALL_SUBJECTS,
         filename_prefix: str = "tracks/VideoAnydoor",
     ) -> io.NodeOutput:
@@ -218,23 +234,27 @@ class ExportTracks(io.ComfyNode):
         if (motion is None) == (tracks is None):
             raise InputError("Connect either `motion` or `tracks`.")
         clip = None if video is None else to_clip(video)
+        chosen = None if subject == ALL_SUBJECTS else subject
         if motion is None:
             with load.blaming("`tracks`"):
-                exported = outlines = replace(model.Tracks.from_host(tracks), size=clip.size if clip else None)
+                exported = [replace(model.Tracks.from_host(tracks), size=clip.size if clip else None)] * 3
         elif clip is None:
             raise InputError("A motion has no length of its own. Connect the clip to `video`.")
         else:
-            placements = from_motion.place_on_clip(motion, clip, reference)
-            exported = from_motion.tracks_from_placements(placements, clip.size, points)
-            outlines = from_motion.tracks_from_placements(placements, clip.size, "corners")
+            placements = _placements(motion, clip, reference)
+            in_file, on_wire = (
+                from_motion.telling_points(motion, placements, name, chosen) if points == "auto" else points
+                for name in (format, "wan-move")
+            )
+            kinds = "corners" if format == "boxes" else in_file, on_wire, "corners"
+            exported = [from_motion.tracks_from_placements(placements, clip.size, kind) for kind in kinds]
         with load.blaming(f"Cannot export {format}"):
-            chosen = None if subject == ALL_SUBJECTS else subject
-            exported = replace(load.choose(exported, chosen), rate=float(clip.rate) if clip else None)
-            outlines = load.choose(outlines, chosen)
-            written = outlines if format == "boxes" else exported
-            text = save.to_text(written, format if OUTPUT_FORMATS[format].is_text else "kjnodes")
+            rate = float(clip.rate) if clip else None
+            written, wired, outlines = (replace(load.choose(each, chosen), rate=rate) for each in exported)
+            text = save.to_text(written, format) if OUTPUT_FORMATS[format].is_text else save.to_text(wired, "kjnodes")
             saved = _save(written, format, filename_prefix) if filename_prefix.strip() else []
-        return io.NodeOutput(exported.to_host(), boxes.to_host(outlines), text, ui={"files": saved})
+        shown = {"text": [f"{format}: {written.summary()}."], "files": saved}
+        return io.NodeOutput(wired.to_host(), boxes.to_host(outlines), text, ui=shown)
 
 
 def _input_path(name: str) -> Path:
@@ -261,10 +281,20 @@ def _read(tracks: Any, file: str, text: str | list[str], options: ReadOptions) -
     return read_data(text if has_text else tracks, options, given[0])
 
 
-def _tracks_of(motion: Any, clip: Clip) -> Tracks:
-    from ..videoanydoor_core.tracks.from_motion import place_on_clip, tracks_from_placements
+def _placements(motion: Any, clip: Clip, references: Any = None) -> Sequence[Placement]:
+    """Where the objects go. Nothing of their look is measured."""
+    from ..videoanydoor_core.motion.placement import place
+    from ..videoanydoor_core.tracking.camera import track_camera
+    from ..videoanydoor_core.tracks.from_motion import place_without_references
 
-    return tracks_from_placements(place_on_clip(motion, clip), clip.size)
+    camera = track_camera(clip) if any(item.follow for item in motion.objects) else None
+    if not references:
+        return place_without_references(motion, clip.size, clip.frame_count, camera)
+    aspects = [reference.aspect / clip.pixel_aspect for reference in references]
+    return [
+        item if len(item.pin_points) else item.with_riding_pins(references[item.reference].proposed_pins)
+        for item in place(motion, aspects, clip.size, clip.frame_count, camera)
+    ]
 
 
 def _save(tracks: Tracks, format_name: str, prefix: str) -> list[ui.SavedResult]:

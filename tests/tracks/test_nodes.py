@@ -119,3 +119,8 @@ def test_three_joined_paths_move_one_object_through_as_many_frames_as_the_clip_h
     text = json.dumps([json.dumps(path) for path in paths] if as_strings else paths)
     prompt = graph({"text": text}) | {"clip": node("EmptyImage", width=128, height=80, batch_size=81, color=0)}
     assert shown(server.run(prompt), "text") == paths
+
+
+def test_a_file_with_any_suffix_runs(server):
+    (server.input / "path.shake").write_text("TrackName a\nFrame X Y\n1 20 30\n2 30 30\n")
+    assert xs(server.run(graph({"file": "path.shake"}))) == [20, 30, 30, 30, 30]

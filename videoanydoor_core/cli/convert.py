@@ -39,11 +39,13 @@ def add_parser(commands: Any) -> None:
     reading("--min-confidence", type=float, default=0, metavar="C", help=HELP["min_confidence"])
     reading("--subject", type=int, metavar="N", help=HELP["subject"])
     reading("--select", default="", metavar="LIST", help=HELP["select"])
-    reading("--points", choices=MOTION_POINTS, default="pins", help=HELP["points"])
+    reading("--points", choices=MOTION_POINTS, default="auto", help=HELP["points"])
     changing = parser.add_argument_group("changing").add_argument
     changing("--resize", type=_size, metavar="WxH", help="Stretch the tracks to a frame of this size.")
-    changing("--frames", type=int, metavar="N", help="Resample to this many frames. A motion document needs it.")
-    changing("--timing", choices=TIMINGS, default="stretch", help=HELP["timing"])
+    changing(
+        "--frames", type=int, metavar="N", help="Fit to this many frames, by --timing. A motion document needs it."
+    )
+    changing("--timing", choices=TIMINGS, default="auto", help=HELP["timing"])
     changing("--delay", type=int, default=0, metavar="N", help=HELP["delay"])
     changing("--rate", type=float, metavar="FPS", help="The frame rate to state in After Effects text.")
 
@@ -67,12 +69,14 @@ def run(options: argparse.Namespace) -> None:
     reading = ReadOptions(**{name: value for name, value in vars(options).items() if hasattr(ReadOptions, name)})
     found = read_file(options.tracks, reading, options.visibility)
     with blaming(str(options.tracks)):
-        tracks = found.content if isinstance(found.content, Tracks) else _from_motion(found.content, options)
-        tracks = _changed(tracks, options)
+        tracks = (
+            found.content if isinstance(found.content, Tracks) else _from_motion(found.content, options, format_name)
+        )
+        tracks, note = _changed(tracks, options)
     with blaming(str(options.output)):
         files = to_files(tracks, format_name, options.output)
     write_files(files, filter(None, (*with_partner(options.tracks), options.visibility)))
-    print(f"{found.format}: {tracks.summary()}. Wrote {' and '.join(map(str, files))}.")
+    print(f"{found.format}: {tracks.summary()}.", *filter(None, [note]), f"Wrote {' and '.join(map(str, files))}.")
 
 
 def _output_format(path: Path, chosen: str | None) -> str:
@@ -86,8 +90,8 @@ def _output_format(path: Path, chosen: str | None) -> str:
     return fitting[0]
 
 
-def _from_motion(motion: Motion, options: argparse.Namespace) -> Tracks:
-    from ..tracks.from_motion import place_without_references, tracks_from_placements
+def _from_motion(motion: Motion, options: argparse.Namespace, format_name: str) -> Tracks:
+    from ..tracks.from_motion import place_without_references, telling_points, tracks_from_placements
     from ..tracks.load import choose
 
     if options.frames is None:
@@ -95,17 +99,20 @@ def _from_motion(motion: Motion, options: argparse.Namespace) -> Tracks:
     if any(item.follow for item in motion.objects):
         raise InputError("this motion follows the scene, so it needs its clip. Use the Export Tracks node.")
     size = options.size or (max(round(motion.canvas.width), 1), max(round(motion.canvas.height), 1))
-    tracks = tracks_from_placements(place_without_references(motion, size, options.frames), size, options.points)
-    return choose(tracks, options.subject, options.select)
+    placements, points = place_without_references(motion, size, options.frames), options.points
+    if points == "auto":  # --select counts pins
+        points = "pins" if options.select else telling_points(motion, placements, format_name, options.subject)
+    return choose(tracks_from_placements(placements, size, points), options.subject, options.select)
 
 
-def _changed(tracks: Tracks, options: argparse.Namespace) -> Tracks:
-    from ..tracks.resample import delay, resize, retime
+def _changed(tracks: Tracks, options: argparse.Namespace) -> tuple[Tracks, str | None]:
+    """The tracks, and a note on their timing."""
+    from ..tracks.resample import delay, resize, retime, timing_note
 
     if options.resize:
         if tracks.size is None:
             raise InputError("it does not say what size it was made on, so --resize needs --size too.")
         tracks = resize(tracks, options.resize)
     tracks = delay(tracks, options.delay)
-    tracks = retime(tracks, options.frames or tracks.frame_count, options.timing)
-    return replace(tracks, rate=options.rate or tracks.rate)
+    timing = options.frames or tracks.frame_count, options.timing
+    return replace(retime(tracks, *timing), rate=options.rate or tracks.rate), timing_note(tracks, *timing)

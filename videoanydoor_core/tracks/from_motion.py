@@ -6,23 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..compositing.reference import Reference
-from ..compositing.shot import Shot
 from ..geometry import project
-from ..media.clips import Clip
 from ..motion.document import Motion, MovingObject
 from ..motion.placement import Placement, place
-from ..tracking.camera import track_camera
 from .model import Size, Tracks, check_extent
 
 CENTRE = np.array([[0.5, 0.5]])
-
-
-def place_on_clip(motion: Motion, clip: Clip, references: Sequence[Reference] | None = None) -> Sequence[Placement]:
-    if references:
-        return Shot.stage(clip, references, motion).placements
-    camera = track_camera(clip) if any(item.follow for item in motion.objects) else None
-    return place_without_references(motion, clip.size, clip.frame_count, camera)
+_FORMATS_WITH_BOXES = ("after-effects", "csv", "npz", "motion")
+_SAME_PLACE = 0.01  # pixels
 
 
 def place_without_references(
@@ -41,6 +32,27 @@ def _first_aspect(item: MovingObject) -> float:
     return first.width / first.height if first else 1
 
 
+def telling_points(motion: Motion, placements: Sequence[Placement], format_name: str, subject: int | None) -> str:
+    """Which of "pins", "corners" and "box" keeps the subject's rotation, scale and perspective in this format."""
+    objects = zip(sorted(motion.objects, key=lambda item: item.order), placements)
+    chosen = [pair for number, pair in enumerate(objects) if subject in (None, number)]
+    if format_name == "nuke" or any(item.corners for item, _ in chosen):
+        return "corners"
+    if format_name not in _FORMATS_WITH_BOXES:
+        return "pins" if all(len(each.pin_points) > 1 or _only_slides(each) for _, each in chosen) else "corners"
+    if format_name != "after-effects" and all(len(item.pins) > 1 for item, _ in chosen):
+        return "pins"
+    # After Effects text moves one layer, and the camera adds perspective to what follows the scene.
+    is_crowded = format_name == "after-effects" and len(chosen) > 1
+    return "corners" if is_crowded or any(item.follow for item, _ in chosen) else "box"
+
+
+def _only_slides(placement: Placement) -> bool:
+    corners = placement.corners[placement.active]
+    shapes = corners - corners[:, :1]
+    return bool(np.abs(shapes - shapes[:1]).max(initial=0) < _SAME_PLACE)
+
+
 def tracks_from_placements(placements: Sequence[Placement], size: Size, points: str = "pins") -> Tracks:
     """Each object's "pins" (or its centre, if it has none), its "corners" or its "box". Each is a subject."""
     if points == "box":
@@ -52,7 +64,7 @@ def tracks_from_placements(placements: Sequence[Placement], size: Size, points: 
         parts = [(item.pin_positions, item.pin_visible) for item in pinned]
     positions, visible = (np.concatenate(arrays, axis=1) for arrays in zip(*parts))
     subjects = np.repeat(np.arange(len(parts)), [shown.shape[1] for _, shown in parts])
-    return Tracks(positions, visible, size, subjects=subjects, is_corner_pin=points == "corners")
+    return Tracks(positions, visible, size, subjects=subjects, is_corner_pin=points == "corners", first_frame=0)
 
 
 def _boxes(placements: Sequence[Placement], size: Size) -> Tracks:
@@ -67,4 +79,5 @@ def _boxes(placements: Sequence[Placement], size: Size) -> Tracks:
         box_sizes=np.abs(np.stack([across, down], -1)),
         # Mirroring reverses `across`, but not `down`.
         angles=np.degrees(np.unwrap(np.angle(down / 1j), axis=0)),
+        first_frame=0,
     )

@@ -27,17 +27,23 @@ MAX_TEXT_BYTES = 16 << 20
 DEFAULTS = ReadOptions()
 
 
-def load_motion(path: Path, size: Size, frame_count: int) -> Motion:
-    """A motion document as it is, or tracks in any format stretched to a clip of this size and length."""
-    content = read_file(path, ReadOptions(fallback_size=size)).content
+def load_motion(path: Path, size: Size, frame_count: int, first_number: int = 0) -> Motion:
+    """A motion document as it is, or tracks in any format fitted to a clip of this size and length."""
+    options = ReadOptions(fallback_size=size, clip_frames=frame_count, clip_start=first_number)
+    content = read_file(path, options).content
     if isinstance(content, Motion):
         return content
     with blaming(str(path)):
         return motion_from_tracks(fit_to_clip(content, size, frame_count))
 
 
-def fit_to_clip(tracks: Tracks, size: Size, frame_count: int, timing: str = "stretch") -> Tracks:
+def fit_to_clip(tracks: Tracks, size: Size, frame_count: int, timing: str = "auto") -> Tracks:
     fitted = retime(resize(tracks, size), frame_count, timing)
+    if tracks.visible.any() and not fitted.visible.any():
+        first_seen = tracks.visible.any(1).argmax()
+        raise InputError(
+            f"the tracks first show on frame {first_seen}, and on none of the clip's {frame_count} frames."
+        )
     points = fitted.positions[fitted.visible]
     reach = 0 if fitted.box_sizes is None else fitted.box_sizes[fitted.visible] / 2
     if len(points) and (((points + reach).max(0) < 0) | ((points - reach).min(0) > size)).any():
@@ -52,7 +58,10 @@ def read_file(path: Path, options: ReadOptions = DEFAULTS, visibility: Path | No
     """A track file, or a folder with an OpenPose file for each frame."""
     with blaming(str(path)):
         if path.is_dir():
-            return _apply(recognise.in_data(_frame_files(path), options), options)
+            found = recognise.in_data(_frame_files(path), options)
+            if isinstance(found.content, Tracks):  # OpenPose numbers its files by frame
+                found = found._replace(content=replace(found.content, first_frame=0))
+            return _apply(found, options)
         path, beside = with_partner(path)
         data = _read_bytes(path)
         if not data.startswith(arrays.SIGNATURES):

@@ -46,6 +46,7 @@ class Tracks:
     box_sizes: np.ndarray | None = None  # [T, N, 2]: each point is the centre of a box this wide and high
     scales: np.ndarray | None = None  # [T, N, 2]: each point is a layer's position, and this its scale (1 is 100%)
     angles: np.ndarray | None = None  # [T, N] degrees clockwise, of the box or the layer
+    first_frame: int | None = None  # the source's number for frame 0. None: its samples carry no frame numbers.
 
     def __post_init__(self) -> None:
         shape = self.positions.shape
@@ -88,6 +89,8 @@ class Tracks:
         parts = [f"frames {self.frame_count}", f"tracks {self.track_count}{kind}"]
         if len(self.members) > 1:
             parts.append(f"subjects {len(self.members)}")
+        if self.first_frame:
+            parts.append(f"numbered from {self.first_frame}")
         if first_seen := self.visible.any(1).argmax():
             parts.append(f"first seen on frame {first_seen}")
         return ", ".join([*parts, "size {}x{}".format(*self.size) if self.size else "size unknown"])
@@ -155,6 +158,8 @@ class Tracks:
             details["size"] = int(size[0]), int(size[1])
         if "rate" in arrays and (rate := as_numbers(arrays["rate"], "`rate`")).size == 1:
             details["rate"] = rate.item()
+        if as_numbers(arrays.get("is_numbered", False), "`is_numbered`").any():
+            details["first_frame"] = 0
         is_corner_pin = bool(as_numbers(arrays.get("is_corner_pin", False), "`is_corner_pin`").any())
         return cls.from_arrays(arrays["tracks"], arrays.get("visible"), is_corner_pin=is_corner_pin, **details)
 
@@ -163,6 +168,7 @@ class Tracks:
         arrays: dict[str, Any] = {"tracks": self.positions.astype(np.float32), "visible": self.visible, **self.extras}
         arrays |= {"size": self.size, "rate": self.rate, "subjects": self.subjects}
         arrays["is_corner_pin"] = self.is_corner_pin or None
+        arrays["is_numbered"] = self.first_frame is not None or None
         stream = io.BytesIO()
         np.savez(stream, **{name: value for name, value in arrays.items() if value is not None})
         return stream.getvalue()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..motion.document import Motion, validate_motion
-from .formats import after_effects, arrays, boxes, json_values, nuke, openpose, paths, shake, table
+from .formats import after_effects, arrays, boxes, faces, json_values, nuke, openpose, paths, shake, table
 from .formats.keys import quote
 from .model import Tracks, as_numbers
 from .options import ReadOptions
@@ -38,7 +38,7 @@ def in_text(text: str, options: ReadOptions) -> Found:
 
 
 def in_data(data: Any, options: ReadOptions) -> Found:
-    """Parsed JSON, or the host's TRACKS, BOUNDING_BOX or POSE_KEYPOINT."""
+    """Parsed JSON, or the host's TRACKS, BOUNDING_BOX, POSE_KEYPOINT or FACE_LANDMARKS."""
     if isinstance(data, str):
         data = json_values.parse(data)
     if isinstance(data, dict):
@@ -46,6 +46,8 @@ def in_data(data: Any, options: ReadOptions) -> Found:
             return Found("motion document", validate_motion(data))
         if data.keys() & {"widgets_values", "nodes"}:
             return Found("KJNodes Spline Editor", paths.read_spline_editor(data))
+        if data.keys() >= faces.KEYS:
+            return Found("face landmarks", faces.read(data))
         if not data.keys() & {"people", "x"}:
             return Found("arrays", _named_arrays(data))
     leaf = json_values.first_leaf(data)

@@ -13,11 +13,27 @@ from .model import Size, Tracks, check_extent
 
 
 def retime(tracks: Tracks, frame_count: int, timing: str = "stretch") -> Tracks:
-    """Stretched so that the ends meet, or with "keep", frame for frame with the end cut off or held."""
+    """Stretched so that the ends meet, or frame for frame with the end cut off or held: see `keeps_frames`."""
     check_extent(frame_count, tracks.track_count)
     last = tracks.frame_count - 1
-    times = np.minimum(np.arange(frame_count), last) if timing == "keep" else np.linspace(0, last, frame_count)
-    return _sample(tracks, times)
+    if keeps_frames(tracks, timing):
+        return _sample(tracks, np.minimum(np.arange(frame_count), last))
+    return _sample(tracks, np.linspace(0, last, frame_count))
+
+
+def keeps_frames(tracks: Tracks, timing: str) -> bool:
+    return timing == "keep" or (timing == "auto" and tracks.first_frame is not None)
+
+
+def timing_note(tracks: Tracks, frame_count: int, timing: str = "auto") -> str | None:
+    """What `retime` does to these tracks, for the user. None if they fit as they are."""
+    if tracks.frame_count in (1, frame_count):
+        return None
+    if not keeps_frames(tracks, timing):
+        return f"Its {tracks.frame_count} samples are stretched over {frame_count} frames."
+    if tracks.frame_count > frame_count:
+        return f"Frames keep their numbers, so the last {tracks.frame_count - frame_count} are cut off."
+    return f"Frames keep their numbers, so it holds still after frame {tracks.frame_count - 1}."
 
 
 def delay(tracks: Tracks, frames: int) -> Tracks:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..motion.document import MAX_OBJECTS, MAX_PINS, VERSION, Motion, validate_motion
+from ..similarity import fit_similarity
 from .model import Size, Tracks
 from .resample import resize
 
@@ -64,9 +65,19 @@ def _corner_object(tracks: Tracks) -> dict[str, Any]:
     frames = np.flatnonzero(tracks.visible.all(1))
     if not len(frames):
         raise InputError("the four corners are never visible together.")
-    quads = tracks.positions[frames].round(DECIMALS).tolist()
+    quads = tracks.positions[frames][:, clockwise_order(tracks.positions[frames[0]])].round(DECIMALS).tolist()
     keys = [{"frame": frame, "points": quad} for frame, quad in zip(frames.tolist(), quads)]
     return {"corners": keys, "range": _range(frames, tracks.frame_count)}
+
+
+def clockwise_order(quad: np.ndarray) -> np.ndarray:
+    """The order in which corners [4, 2] show a picture unmirrored. Anticlockwise ones are also stood upright."""
+    corners = quad @ [1, 1j]
+    if (corners.conj() * np.roll(corners, -1)).imag.sum() >= 0:  # twice the signed area, with y down
+        return np.arange(4)
+    orders = (np.arange(4)[:, None] - np.arange(4)) % 4
+    upper_left, upper_right, lower_right, lower_left = corners[orders].T
+    return orders[np.abs(np.angle(upper_right - upper_left + lower_right - lower_left)).argmin()]
 
 
 def _box_object(tracks: Tracks, side: float) -> dict[str, Any]:
@@ -124,11 +135,9 @@ def _fit_similarities(points: np.ndarray, visible: np.ndarray) -> tuple[np.ndarr
     fits = []
     for now, shown in zip(points, visible):
         if (used := shown & has_joined).any():
-            spread = shape[used] - shape[used].mean()
-            if np.abs(spread).max() >= MIN_SPREAD / 2:
-                fitted = complex(np.vdot(spread, now[used]) / np.vdot(spread, spread))
-                turn = fitted if abs(fitted) > MIN_SCALE else turn
-            shift = now[used].mean() - turn * shape[used].mean()
+            fitted = fit_similarity(shape[used], now[used], turn)
+            collapsed = turn, now[used].mean() - turn * shape[used].mean()
+            turn, shift = fitted if abs(fitted.turn) > MIN_SCALE else collapsed
         elif has_joined.any():
             shift = now[shown].mean() - turn * shape[has_joined].mean()
         new = shown & ~has_joined

@@ -76,7 +76,7 @@ def read(text: str, options: ReadOptions) -> Tracks:
     if sum(map(bool, (corners, trackers, puppet))) > 1 or (trackers and "position" in transform):
         raise InputError("it mixes trackers, pins or a position. Copy the key frames of only one of them.")
     points = [block.keys(2, number) for block in corners or trackers or puppet]
-    timeline = Timeline.around([*points, *transform.values()] or [Keys.still(0)], options.first_frame)
+    timeline = Timeline.around([*points, *transform.values()] or [Keys.still(0)], options)
     layer = {name: timeline.values([keys]) for name, keys in transform.items()}
     if "x position" in layer and "y position" in layer:
         layer["position"] = np.concatenate([layer["x position"], layer["y position"]], -1)
@@ -85,7 +85,7 @@ def read(text: str, options: ReadOptions) -> Tracks:
         raise InputError(f"it holds no Position, Attach Point, corner pin or puppet pin. It holds {found}.")
     positions = timeline.values(points) if points else layer["position"]
     visible = timeline.spanned(points) if trackers else np.ones(positions.shape[:2], bool)
-    tracks = Tracks(positions, visible, size, rate)
+    tracks = Tracks(positions, visible, size, rate, first_frame=timeline.origin)
     scales = layer.get("scale", np.full((timeline.frame_count, 1, 2), 100)) / 100
     angles = layer.get("rotation", np.zeros((timeline.frame_count, 1, 1)))[..., 0]
     if not points:
@@ -180,9 +180,11 @@ def write(tracks: Tracks) -> str:
     if tracks.size:
         lines += [f"\tSource Width\t{tracks.size[0]}", f"\tSource Height\t{tracks.size[1]}"]
     lines += ["\tSource Pixel Aspect Ratio\t1", "\tComp Pixel Aspect Ratio\t1", ""]
+    is_keyed = tracks.visible.copy()
+    is_keyed[0] |= is_keyed[:2].any(0) & ~is_keyed[0].any()  # a first key on frame 1 would read as counting from 1
     for heading, columns, track, values in _blocks_to_write(tracks):
         lines += [heading, f"\tFrame\t{columns}\t"]
-        for frame in np.flatnonzero(tracks.visible[:, track]):
+        for frame in np.flatnonzero(is_keyed[:, track]):
             lines.append("\t".join(["", str(frame), *map(write_number, values[frame]), ""]))
         lines.append("")
     return "\n".join([*lines, "End of Keyframe Data", ""])

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..model import check_extent
+from ..options import ReadOptions
 from ..resample import between_keys
 
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -80,17 +81,21 @@ class Timeline:
     frame_count: int
 
     @classmethod
-    def around(cls, curves: Sequence[Keys], first_frame: int | None, counts_from_one: bool = False) -> Timeline:
+    def around(cls, curves: Sequence[Keys], options: ReadOptions, counts_from_one: bool = False) -> Timeline:
         ends = [frame for keys in curves if len(keys.frames) for frame in keys.frames[[0, -1]].tolist()]
         if not ends:
             check_extent(1, len(curves))
             return cls(0, 1)
-        earliest = math.floor(min(ends))
+        earliest, first_frame = math.floor(min(ends)), options.first_frame
         if first_frame is None and earliest < 0:
             raise InputError(f"its keys start on frame {earliest}. Give the number of the clip's first frame.")
         if first_frame is None:
-            # Shots are numbered from 1, 1001, 2001..., or from 0, 1000, 2000...
-            first_frame = min(earliest, earliest // 1000 * 1000 + 1) if counts_from_one else 0
+            first_frame = _likely_origin(earliest, max(ends), options, counts_from_one)
+        if options.clip_frames and earliest - first_frame >= options.clip_frames and len(set(ends)) > 1:
+            raise InputError(
+                f"its keys start on frame {earliest}, after the clip's {options.clip_frames} frames. "
+                "Give the number of the clip's first frame: in Import Tracks, or with `videoanydoor convert`."
+            )
         if max(ends) < first_frame:
             raise InputError(f"its last key is on frame {max(ends):g}, before the first frame, {first_frame}.")
         frame_count = math.ceil(max(ends)) - first_frame + 1
@@ -120,3 +125,14 @@ class Timeline:
     def keyed(self, curves: Sequence[Keys]) -> np.ndarray:
         """[T, N]: the frames that have a key."""
         return np.stack([np.isin(self.frames, keys.frames.round()) for keys in curves], axis=1)
+
+
+def _likely_origin(earliest: int, latest: float, options: ReadOptions, counts_from_one: bool) -> int:
+    """Shots are numbered from 1, 1001, 2001..., or from 0, 1000, 2000..."""
+    clip_frames = options.clip_frames
+    if clip_frames and options.clip_start > 1 and options.clip_start <= latest and earliest > 1:
+        return options.clip_start
+    # In a long clip, a key on frame 1200 may simply be late.
+    if earliest >= 1000 and not (clip_frames and latest <= clip_frames):
+        return min(earliest, earliest // 1000 * 1000 + 1)
+    return int(earliest == 1 or (counts_from_one and earliest > 1))

@@ -63,17 +63,18 @@ def read(text: str, options: ReadOptions) -> Tracks:
     if not points:
         raise InputError("it holds no CornerPin2D, Tracker3 or Tracker4 node with tracks in it.")
     xs, ys = [point.x for point in points], [point.y for point in points]
-    timeline = Timeline.around(xs + ys, options.first_frame, counts_from_one=True)
+    timeline = Timeline.around(xs + ys, options, counts_from_one=True)
     positions = np.concatenate([timeline.values(xs), timeline.values(ys)], -1)
     if corners:
         subjects = np.arange(len(points)) // 4
-        return Tracks(positions, np.ones(positions.shape[:2], bool), _size(nodes), None, subjects, is_corner_pin=True)
+        visible = np.ones(positions.shape[:2], bool)
+        return Tracks(positions, visible, _size(nodes), None, subjects, is_corner_pin=True, first_frame=timeline.origin)
     visible = timeline.spanned(xs) | timeline.spanned(ys)
     for track, point in enumerate(points):
         if point.enabled is not None:
             latest_key = np.searchsorted(point.enabled.frames, timeline.frames, side="right") - 1
             visible[:, track] &= point.enabled.values[np.maximum(latest_key, 0), 0] > 0.5
-    return Tracks(positions, visible, _size(nodes))
+    return Tracks(positions, visible, _size(nodes), first_frame=timeline.origin)
 
 
 def _parse(text: str) -> _Group:

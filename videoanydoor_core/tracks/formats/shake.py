@@ -33,8 +33,8 @@ def read(text: str, options: ReadOptions) -> Tracks:
             frame, x, y = (number(cell, line, name) for cell, name in zip(cells, ("the frame", "X", "Y")))
             tracks[-1].append(Row(line, frame, (x, y)))
     curves = [Keys.from_rows(rows) for rows in tracks if rows]
-    timeline = Timeline.around(curves, options.first_frame, counts_from_one=True)
-    return Tracks(timeline.values(curves), timeline.keyed(curves))
+    timeline = Timeline.around(curves, options, counts_from_one=True)
+    return Tracks(timeline.values(curves), timeline.keyed(curves), first_frame=timeline.origin)
 
 
 def write(tracks: Tracks) -> str:

@@ -62,7 +62,7 @@ def read(text: str, options: ReadOptions) -> Tracks:
     number = NumberReader(cell for _, cells in rows for cell in cells)
     keyed: dict[tuple[str, str], list[Row]] = {}
     rows_seen: dict[tuple[str, str], int] = {}
-    last_frame = 0.0
+    frames: set[float] = set()
     for line, cells in rows:
         if len(cells) <= max(columns.values()) or any(cells[len(header) :]):
             raise InputError(f"line {line}: {len(cells)} values, under {len(header)} columns.")
@@ -75,7 +75,7 @@ def read(text: str, options: ReadOptions) -> Tracks:
             frame = number(row["frame"], line, "the frame") if "frame" in row else rows_seen[track] - 1.0
             if not frame.is_integer():
                 raise InputError(f"line {line}: frame {frame:g} is not a whole number.")
-            last_frame = max(last_frame, frame)
+            frames.add(frame)
             found = keyed.setdefault(track, [])
             if row[x].lower() not in _MISSING or row[y].lower() not in _MISSING:
                 values = (number(row[name], line, header[columns[name]]) for name in (x, y, *details))
@@ -83,11 +83,13 @@ def read(text: str, options: ReadOptions) -> Tracks:
     keyed = {track: found for track, found in keyed.items() if found}
     _check_spellings(keyed)
     curves = [Keys.from_rows(found) for found in keyed.values()]
-    # Rows at the end with no position still count as frames.
-    ending = [Keys(np.array([last_frame]), np.zeros((1, 1)))] if last_frame else []
-    timeline = Timeline.around(curves + ending, options.first_frame if "frame" in columns else 0)
+    # Rows at either end with no position still count as frames.
+    ends = [Keys(np.array([min(frames), max(frames)]), np.zeros((2, 1)))] if curves else []
+    is_numbered = "frame" in columns
+    timeline = Timeline.around(curves + ends, options if is_numbered else ReadOptions(first_frame=0))
     table = timeline.values(curves)
-    tracks = Tracks(table[..., 1:3], timeline.keyed(curves) & (table[..., 0] > 0.5))
+    visible = timeline.keyed(curves) & (table[..., 0] > 0.5)
+    tracks = Tracks(table[..., 1:3], visible, first_frame=timeline.origin if is_numbered else None)
     tracks = _with_details(tracks, dict(zip(details, np.moveaxis(table[..., 3:], -1, 0))))
     return _with_subjects(tracks, list(keyed))
 
