@@ -1,11 +1,12 @@
 """The whole journey, in both renderers of the host's own frontend and of the newest."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 
-from .driver import EDITOR, EDITOR_ID, draft_prompt, open_app, output_frames
+from .driver import EDITOR, EDITOR_ID, draft_prompt, node, open_app, output_frames
 from .media import FRAMES, frame_number, red_centre
 
 SETUPS = [(host, vue) for host in ("host", "newest_host") for vue in (False, True)]
@@ -160,3 +161,44 @@ def test_import_tracks_takes_a_dropped_file(app):
     }""")
     app.until("app.graph.nodes[0].widgets[0].value === 'dropped.csv'")
     assert (app.server.input / "dropped.csv").read_bytes() == b"x,y\n3,4\n"
+
+
+def test_reports_and_links_show_as_text_and_are_not_saved(app):
+    from playwright.sync_api import expect
+
+    name = f"R&D 'path' {app.vue}.dat"
+    (app.server.input / name).write_text("frame,x,y\n1001,20,20\n1002,30,20\n")
+    clip = {"video": ["1", 0]}
+    app.js("app.graph.clear()")
+    app.load(
+        {
+            "1": node("LoadVideo", file="numbered.mp4"),
+            "2": node("VideoAnydoorImportTracks", **clip, file=name),
+            "3": node("VideoAnydoorExportTracks", **clip, motion=["2", 0], format="csv", filename_prefix="<b>a&b"),
+            "4": node(EDITOR),
+        },
+        wait="true",
+    )
+    app.js("made[2].pos = [0, 0]; made[3].pos = [480, 0]; app.graph.remove(made[4]); app.canvas.setDirty(true, true)")
+    stored = """async () => [
+      app.graph.serialize().nodes.slice(1).map((each) => [each.widgets_values, each.widgets_values_named]),
+      Object.values((await app.graphToPrompt()).output).slice(1),
+    ]"""
+    before, reports = app.js(stored), app.page.locator(".vad-result:visible")
+    for is_cached in (False, True):
+        if is_cached:
+            app.js("for (const each of [made[2], made[3]]) each.removeWidget(each.widgets.at(-1))")
+            expect(reports).to_have_count(0)
+        app.js("app.queuePrompt(0)")
+        expect(reports).to_have_count(2, timeout=60_000)
+        expect(reports.filter(has_text="numbered from 1001")).to_have_count(1)
+    assert app.js(stored) == before
+    app.js(
+        "app.loadGraphData(app.graph.serialize(), false, false, app.extensionManager.workflow.activeWorkflow)"
+    )  # undo
+    (app.server.input / name).write_text("x,y\n20,20\n30,20\n")
+    app.js("app.queuePrompt(0)")
+    expect(reports.filter(has_text="2 samples are stretched")).to_have_count(1, timeout=60_000)
+    with app.page.expect_download() as download:
+        reports.get_by_role("link", name=re.compile(r"^<b>a&b_\d+_tracks\.csv$")).click()
+    assert download.value.path().read_text().startswith("frame,track,x,y,width,height,angle")
