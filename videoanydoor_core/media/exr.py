@@ -164,7 +164,7 @@ def _read_parts(path: Path) -> tuple[_Part, ...]:
         parts = OpenEXR.File(str(path), separate_channels=True).parts
     except (RuntimeError, OpenEXR.error, UnicodeError):
         raise damaged from None
-    if not parts or len(parts) != len(headers):  # the library skips a part that it cannot read
+    if not parts or len(parts) < len(headers):  # the library skips a part that it cannot read
         raise damaged
     return tuple(
         _Part(dict(part.header), {name: each.pixels for name, each in part.channels.items()}) for part in parts
