@@ -15,6 +15,7 @@ test: .venv/.dev-installed $(if $(COMFYUI),.venv/.host-installed)
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 # The nodes import the core relatively, so mypy needs the pack under a name that Python would accept.
 	mkdir -p .venv/typecheck/pack
 	ln -sf $(CURDIR)/__init__.py $(CURDIR)/nodes $(CURDIR)/videoanydoor_core .venv/typecheck/pack/

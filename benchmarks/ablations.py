@@ -20,23 +20,24 @@ import cv2
 import numpy as np
 import torch
 
-from videoanydoor_core.compositing.layers import over
-from videoanydoor_core.compositing.look import PLAIN
-from videoanydoor_core.compositing.shot import Shot
-from videoanydoor_core.compositing.staging import Staging
-from videoanydoor_core.compositing.window import Framing, Window
-from videoanydoor_core.diffusion.recipes import Recipe
+from videoanydoor_core.analysis.light import closed_form_light
+from videoanydoor_core.applications.reinsertion import EmptiedClip
+from videoanydoor_core.diffusion.settings import SamplerSettings
 from videoanydoor_core.diffusion.standalone import load_model
+from videoanydoor_core.diffusion.unet_refiner import UNetRefiner, crop_spec_for, scope_for
 from videoanydoor_core.evaluation.pixels import psnr
 from videoanydoor_core.evaluation.report import as_text
 from videoanydoor_core.geometry import Rect
-from videoanydoor_core.media.pictures import to_float
+from videoanydoor_core.imaging.alpha import over
+from videoanydoor_core.job import Job, Staging
+from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.motion.document import VERSION, validate_motion
 from videoanydoor_core.networks.checkpoint import Checkpoint
-from videoanydoor_core.pipeline import Model
+from videoanydoor_core.pipeline import as_arrays
 from videoanydoor_core.progress import terminal_progress
-from videoanydoor_core.training.examples import Example
-from videoanydoor_core.training.holes import Holes, box_masks
+from videoanydoor_core.scene.settings import PLAIN
+from videoanydoor_core.training.boxes import box_masks
+from videoanydoor_core.training.examples import Example, Target
 from videoanydoor_core.training.preview import sampled
 from videoanydoor_core.training.settings import ABLATIONS, PRESETS, TrainingSettings
 from videoanydoor_core.training.start import Start
@@ -65,7 +66,7 @@ RUNS: dict[str, dict[str, Any]] = {
     "literal-warp": {"architecture.warper.literal_warp": True},
     "full-seed-1": {"seed": 1},
 }
-RECIPE = Recipe(steps=6, cfg=1, start_from="source")
+RECIPE = SamplerSettings(steps=6, cfg=1, start_from="source")
 TURNS = np.arange(-175, 181, 5)
 
 
@@ -95,10 +96,11 @@ class Turning:
         keys = [{"frame": frame, "angle": angle, **place} for frame, angle in enumerate(angles)]
         canvas = {"width": SIDE, "height": SIDE}
         motion = validate_motion({"version": VERSION, "canvas": canvas, "objects": [{"box": keys}]})
-        holes = Holes.cut(scene, box_masks([BOX] * FRAMES, size))
-        shot = Shot.stage(holes.clip, [reference], motion, Staging(PLAIN, removal=holes))
-        truth = np.stack([over(shot.bare_layer(t, shot.bounds), to_float(scene[t])) for t in range(FRAMES)])
-        return Example.of(Window.around(shot, Framing.for_architecture(FULL.architecture)), truth, holes.masks, key)
+        plate = EmptiedClip.cut(scene, box_masks([BOX] * FRAMES, size))
+        target = Target(crop_spec_for(FULL.architecture), scope_for(FULL.architecture), closed_form_light)
+        region = target.region(Job(plate.clip, (reference,), motion, Staging(PLAIN, clean_plate=plate)))
+        truth = as_arrays(Job(ArrayClip(scene), (reference,), motion, Staging(PLAIN)))[0]
+        return Example.of(region, truth, plate.masks, key)
 
 
 def pose_error(picture: np.ndarray, layer: np.ndarray) -> float:
@@ -111,7 +113,7 @@ def pose_error(picture: np.ndarray, layer: np.ndarray) -> float:
     return abs(min(TURNS.tolist(), key=mismatch))
 
 
-def scored(model: Model, cases: Turning) -> dict[str, list[float]]:
+def scored(model: UNetRefiner, cases: Turning) -> dict[str, list[float]]:
     """For each clip."""
     scores: dict[str, list[float]] = {"dB": [], "degrees": []}
     for seed, example in enumerate(cases.clips):
@@ -125,7 +127,7 @@ def run(settings: TrainingSettings, source: Turning, tests: dict[str, Turning], 
     started, accelerator = time.process_time(), start_accelerator(settings, folder)
     materials = Materials(*Start().load(settings, accelerator.device), {"composed": source})
     train(accelerator, settings, materials, folder, progress=terminal_progress)
-    model = replace(load_model(Checkpoint.open(folder / WEIGHTS_NAME)), recipe=RECIPE)
+    model = replace(load_model(Checkpoint.open(folder / WEIGHTS_NAME)), settings=RECIPE)
     with torch.no_grad():
         scores = {f"{test}, {unit}": each for test in tests for unit, each in scored(model, tests[test]).items()}
     return {**scores, "core-minutes": (time.process_time() - started) / 60}

@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> None:
         latent = host.run("EncodeMaskedVideo", window=window, vae=host.BlockVae())
         hints, name = (
             (draft * 255).round() / 255,
-            f"{frames} frames of {window.size[0]}x{window.size[1]}, {options.steps} steps",
+            f"{frames} frames of {window.crop.size[0]}x{window.crop.size[1]}, {options.steps} steps",
         )
         theirs = None
         if graphs.theirs is not None:

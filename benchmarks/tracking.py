@@ -16,11 +16,12 @@ import numpy as np
 
 from videoanydoor_core.evaluation.tapvid import score_tracks
 from videoanydoor_core.geometry import UNIT_SQUARE, project
+from videoanydoor_core.imaging.levels import to_float
+from videoanydoor_core.imaging.resize import grey_bytes, reduced_size, resized
 from videoanydoor_core.media.clips import Clip, FileClip
-from videoanydoor_core.media.masks import Masks
-from videoanydoor_core.media.pictures import read_picture, to_float
+from videoanydoor_core.media.masks import Masks, read_masks
+from videoanydoor_core.media.pictures import read_picture
 from videoanydoor_core.tracking.object import track_object
-from videoanydoor_core.tracking.pixels import grey_bytes, reduced_size, resized
 from videoanydoor_core.tracking.planar import track_plane
 from videoanydoor_core.tracks.model import Tracks
 
@@ -69,7 +70,7 @@ def real(data: Path) -> None:
     ious, counts = [], []
     for folder in sorted((data / "masks").iterdir()):
         clip = FileClip(data / "clips" / f"{folder.name}.mp4")
-        truth = Masks.from_folder(folder, clip)
+        truth = read_masks(folder, clip)
         wall, cpu = time.perf_counter(), time.process_time()
         found = track_object(clip, truth[0])
         times = f"{time.perf_counter() - wall:.1f}", f"{time.process_time() - cpu:.1f}"

@@ -8,6 +8,7 @@ from . import (
     evaluation,
     insert,
     loaders,
+    passes,
     reference,
     sampling,
     tracking,
@@ -30,6 +31,7 @@ STAGES = (
     window,
     sampling,
     video_model,
+    passes,
     evaluation,
 )
 

@@ -14,6 +14,7 @@ import torch
 from comfy_api.latest import InputImpl
 
 from ..videoanydoor_core.errors import InputError
+from ..videoanydoor_core.job import Job, Staging
 
 if TYPE_CHECKING:
     from ..videoanydoor_core.media.clips import Clip
@@ -44,6 +45,10 @@ def _array_clip(images: torch.Tensor, rate: Fraction) -> Clip:
     if images.ndim != 4 or images.shape[-1] < 3 or images.numel() == 0:
         raise InputError(f"`video` has the shape {list(images.shape)}. Give one or more RGB frames.")
     return ArrayClip(to_numpy(images)[..., :3], rate)
+
+
+def to_job(video: Any, reference: Any, motion: Any, staging: Staging | None, **settings: Any) -> Job:
+    return Job(to_clip(video), reference, motion, staging or Staging(), **settings)
 
 
 def progress(items: Iterable[Item], total: int, _label: str = "") -> Iterator[Item]:

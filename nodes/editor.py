@@ -14,7 +14,7 @@ STARTER_JSON = STARTER.to_json()
 
 
 def _holds_no_edits(document: str | None) -> bool:
-    return (document or "").strip() in ("", STARTER_JSON)
+    return not (document or "").strip() or parse_motion(document or "", "`document`") == STARTER
 
 
 class TrajectoryEditor(io.ComfyNode):

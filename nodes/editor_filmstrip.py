@@ -19,9 +19,10 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from ..videoanydoor_core.errors import InputError
+from ..videoanydoor_core.imaging.levels import from_float, to_float
 from ..videoanydoor_core.media.clips import ArrayClip, Clip, FileClip
 from ..videoanydoor_core.media.frames import Frame
-from ..videoanydoor_core.media.pictures import from_float, read_picture, to_float
+from ..videoanydoor_core.media.pictures import read_picture
 from ..videoanydoor_core.tracking.camera import track_camera
 from .editor_files import fingerprint, is_shared, loader_file, previews_folder, write_once
 from .editor_unheld import UnheldClip
@@ -81,8 +82,8 @@ def frame_jpeg(strip: str, index: int) -> bytes:
     return _frame_path(strip, index).read_bytes()
 
 
-def camera_track(strip: str) -> list[list[float]]:
-    """Row-major homographies from the scene to each frame."""
+def camera_track(strip: str) -> dict[str, Any]:
+    """The cuts, and row-major homographies from the scene of each frame's shot to that frame."""
     with _tracking_camera:
         if not (previews_folder() / strip / "camera.json").exists():
             _write_camera(strip, _source_clip(strip))
@@ -148,7 +149,8 @@ def _frame_path(strip: str, index: int) -> Path:
 
 
 def _write_camera(strip: str, clip: Clip) -> None:
-    _write_json(strip, "camera.json", track_camera(clip).reshape(-1, 9).tolist())
+    camera = track_camera(clip)
+    _write_json(strip, "camera.json", {"toFrame": camera.to_frame.reshape(-1, 9).tolist(), "cuts": camera.cuts})
 
 
 def _write_json(strip: str, name: str, data: object) -> None:

@@ -77,17 +77,13 @@ class Score(io.ComfyNode):
 
 def _decoded_alike(*videos: Any) -> list[Clip]:
     """Frames in memory came from the host's decoder, which differs from ours. So must a file compared with them."""
-    from ..videoanydoor_core.media.clips import ArrayClip, FileClip
-    from .images import edited_images
-
-    def in_memory(clip: Clip) -> Clip:
-        images, _ = edited_images(clip, lambda decoded: ((frame, None) for frame in decoded.frames()))
-        return ArrayClip(to_numpy(images[..., :3]), clip.rate, clip.pixel_aspect)
+    from ..videoanydoor_core.media.clips import FileClip
+    from .images import as_the_host_decodes
 
     clips = [to_clip(video) for video in videos]
     if all(isinstance(clip, FileClip) for clip in clips):
         return clips
-    return [in_memory(clip) if isinstance(clip, FileClip) else clip for clip in clips]
+    return [as_the_host_decodes(clip) for clip in clips]
 
 
 NODES = [Score]

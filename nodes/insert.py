@@ -1,28 +1,21 @@
 from __future__ import annotations
 
-import glob
-import uuid
-import weakref
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections import deque
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import folder_paths
-import torch
-from comfy_api.latest import InputImpl, Types, io
+from comfy_api.latest import InputImpl, io
 
-from ..videoanydoor_core.diffusion.recipes import choose_recipe
-from ..videoanydoor_core.errors import InputError
-from .convert import progress, to_clip
-from .folders import pretrained_folders
-from .sampling import preset_input, seed_input, speed_input, wiring_inputs
-from .sockets import CATEGORY, shot_inputs
-from .window import blend_inputs
+from ..videoanydoor_core.diffusion.settings import FEW_STEPS, PRESETS
+from ..videoanydoor_core.scene.settings import Blend
+from .account import accounted
+from .convert import progress, to_job
+from .sampling import seed_input, speed_input, wiring_inputs
+from .sockets import CATEGORY, job_inputs, passes_output
+from .window import blend_inputs, shadow_reach_input
 
 LAYER_SUFFIXES = {"off": None, "ProRes 4444": ".mov", "PNG files": ""}
+PASSES = {"off": None, "EXR": ".exr", "PNG": ".png"}
 DEFAULT_PREFIX = "video/VideoAnydoor"
 
 
@@ -33,11 +26,12 @@ class Insert(io.ComfyNode):
             node_id="VideoAnydoorInsert",
             display_name="Insert",
             category=CATEGORY,
+            has_intermediate_output=True,
             description="The whole job, from VIDEO to VIDEO, without holding the clip in memory. Sound is kept.",
             search_aliases=["video object insertion", "videoanydoor"],
             inputs=[
                 io.Video.Input("video", tooltip="The clip."),
-                *shot_inputs(),
+                *job_inputs(),
                 io.Boolean.Input("draft", default=False, tooltip="Skip diffusion: the warped reference, composited."),
                 seed_input(),
                 io.Combo.Input(
@@ -45,10 +39,17 @@ class Insert(io.ComfyNode):
                     ["high", "lossless"],
                     tooltip="high is H.264 that any player opens. lossless keeps untouched pixels bit for bit.",
                 ),
-                preset_input(),
+                io.Combo.Input(
+                    "preset",
+                    [*PRESETS, FEW_STEPS],
+                    tooltip="default suits the weights. paper is the paper's sampling, for SD1.5 and SDXL. "
+                    f"{FEW_STEPS} is for Wan with a distillation LoRA.",
+                ),
                 speed_input(),
                 *blend_inputs(),
-                io.Model.Input("model", optional=True, tooltip="SD1.5 or SDXL. With none, the compact model is used."),
+                io.Model.Input(
+                    "model", optional=True, tooltip="SD1.5, SDXL or Wan VACE. With none, the compact model."
+                ),
                 io.Vae.Input("vae", optional=True, tooltip="Needed with `model`."),
                 *wiring_inputs(),
                 io.Boolean.Input(
@@ -70,13 +71,22 @@ class Insert(io.ComfyNode):
                     default=DEFAULT_PREFIX,
                     optional=True,
                     advanced=True,
-                    tooltip="Where in the output folder `save_prores` and `save_layer` write.",
+                    tooltip="Where in the output folder `save_prores`, `save_layer` and `save_passes` write.",
                 ),
+                io.Combo.Input(
+                    "save_passes",
+                    list(PASSES),
+                    optional=True,
+                    advanced=True,
+                    tooltip="Also write each object, the shadow, clean plate and holdout apart, with a Nuke script.",
+                ),
+                shadow_reach_input(),
             ],
-            outputs=[io.Video.Output()],
+            outputs=[io.Video.Output(), passes_output()],
         )
 
     @classmethod
+    @accounted
     def execute(
         cls,
         video: Any,
@@ -91,115 +101,34 @@ class Insert(io.ComfyNode):
         save_prores: bool = False,
         save_layer: str = "off",
         filename_prefix: str = DEFAULT_PREFIX,
+        save_passes: str = "off",
+        shadow_reach: float = 0,
         **sampling: Any,
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.compositing.composite import Blend
-        from ..videoanydoor_core.compositing.shot import Shot
+        from ..videoanydoor_core.delivery import delivering
+        from ..videoanydoor_core.media.writers import to_arrays
+        from ..videoanydoor_core.pipeline import run
+        from .outputs import as_video, records, saved_outputs, temporary_video
 
-        clip = to_clip(video)
-        prores, layer = _export_paths(clip, filename_prefix, save_prores, LAYER_SUFFIXES[save_layer])
-        if draft:
-            edited = Shot.stage(clip, reference, motion, staging, progress=progress).draft()
-        else:
-            from ..videoanydoor_core.pipeline import insert
+        job = to_job(
+            video, reference, motion, staging, blend=Blend(feather, detail), seed=seed, shadow_reach=shadow_reach
+        )
+        refiner = None
+        if not draft:
+            from .refiners import refiner_for
 
-            model = _pipeline_model(**sampling)
-            shot = Shot.stage(clip, reference, motion, staging, model.estimate_light, progress)
-            edited = insert(shot, model, seed, Blend(feather, detail), progress)
-        with _exporting(clip, progress(edited, clip.frame_count), prores, layer) as frames:
-            result = _as_video(video, clip, frames, quality)
-        saved = [record for path in (prores, layer) if path for record in _records(path)]
-        return io.NodeOutput(result, ui={"files": saved} if saved else None)
-
-
-@cache
-def _compact() -> dict[str, Any]:
-    """Loaded once, for every prompt that the server runs."""
-    from ..videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint
-    from .host.controls import HostWarper
-    from .host.identity import load_extractor
-    from .host.trained import compact_model
-    from .host.vae import LightVae
-
-    return {
-        "model": compact_model(Checkpoint.open(COMPACT_PATH)),
-        "vae": LightVae(),
-        "id_extractor": load_extractor(COMPACT_PATH, None, pretrained_folders()),
-        "pixel_warper": HostWarper.load(COMPACT_PATH),
-    }
-
-
-def _pipeline_model(preset: str, speed: str, **wired: Any) -> Any:
-    from ..videoanydoor_core.pipeline import Model
-    from .host.adapter import HostAdapter, Wiring
-    from .host.traits import framing_of, traits_of
-    from .host.vae import codec_of
-
-    wired = {name: value for name, value in wired.items() if value is not None}
-    if "model" not in wired:
-        wired = _compact() | wired
-    if "vae" not in wired:
-        raise InputError("`model` is wired but `vae` is not. Wire both, or neither for the compact model.")
-    model, codec = wired.pop("model"), codec_of(wired.pop("vae"))
-    adapter = HostAdapter(model, Wiring(**wired), progress)
-    recipe = choose_recipe(adapter.recipe, preset, speed, adapter.backbone)
-    return Model(adapter, codec, framing_of(model), traits_of(model).estimate_light, adapter.conditions, recipe)
-
-
-def _export_paths(clip: Any, prefix: str, prores: bool, layer_suffix: str | None) -> tuple[Path | None, Path | None]:
-    if not prores and layer_suffix is None:
-        return None, None
-    # The host refuses a prefix that leads out of its output folder.
-    folder, name, number, *_ = folder_paths.get_save_image_path(prefix, folder_paths.get_output_directory(), *clip.size)
-    # In the name of a folder of frames, a dot would be taken for a suffix.
-    while any(Path(folder).glob(glob.escape(stem := f"{name.replace('.', '_')}_{number:05}_") + "*")):
-        number += 1
-    return (
-        Path(folder, f"{stem}prores.mov") if prores else None,
-        None if layer_suffix is None else Path(folder, f"{stem}layer{layer_suffix}"),
-    )
-
-
-@contextmanager
-def _exporting(clip: Any, edited: Any, prores: Path | None, layer: Path | None) -> Iterator[Any]:
-    """Yield `edited`, to be written to these two as it is read. They appear only if the block finishes."""
-    from ..videoanydoor_core.media.atomic import atomic_output
-    from ..videoanydoor_core.media.writers import clip_writer, layer_writer, passing_through
-
-    with ExitStack() as stack:
-        prores, layer = (path and stack.enter_context(atomic_output(path)) for path in (prores, layer))
-        if prores:
-            edited = passing_through(edited, stack.enter_context(clip_writer(clip, prores, "prores")))
-        if layer:
-            edited = passing_through(edited, stack.enter_context(layer_writer(clip, layer)))
-        yield edited
-
-
-def _records(path: Path) -> list[dict[str, str]]:
-    """A file, or a folder's files, as the host's history lists them."""
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    subfolder = files[0].parent.relative_to(folder_paths.get_output_directory()).as_posix()
-    return [{"filename": file.name, "subfolder": subfolder, "type": "output"} for file in files]
-
-
-def _as_video(source: Any, clip: Any, edited: Any, quality: str) -> Any:
-    """From a file, a file. Frames that came in memory go back as they came, with no encode to lose anything."""
-    from ..videoanydoor_core.media.atomic import atomic_output
-    from ..videoanydoor_core.media.encodings import fits_lossless_h264
-    from ..videoanydoor_core.media.writers import to_arrays, write_clip
-
-    if not isinstance(source, InputImpl.VideoFromFile):
-        components: Types.VideoComponents = source.get_components()
-        images = torch.from_numpy(to_arrays(clip, edited)[0])
-        return InputImpl.VideoFromComponents(replace(components, images=images), source.get_bit_depth())
-    suffix = ".mkv" if quality == "lossless" and not fits_lossless_h264(clip) else ".mp4"
-    path = Path(folder_paths.get_temp_directory()) / "videoanydoor" / f"{uuid.uuid4().hex}{suffix}"
-    with atomic_output(path) as written:
-        write_clip(clip, edited, written, quality)
-    video = InputImpl.VideoFromFile(str(path))
-    # A long queue would otherwise fill the disk: the host empties its temp folder only when it starts and stops.
-    weakref.finalize(video, path.unlink, missing_ok=True)
-    return video
+            refiner = refiner_for(**sampling)
+        saved = saved_outputs(job.clip, filename_prefix, save_prores, LAYER_SUFFIXES[save_layer], PASSES[save_passes])
+        # Frames that came in memory go back as they came, with no encode to lose anything.
+        file = temporary_video(job.clip, quality) if isinstance(video, InputImpl.VideoFromFile) else None
+        outputs = replace(saved, videos=(*saved.videos, file)) if file else saved
+        with delivering(outputs, job.clip, progress=progress) as written:
+            result = run(job, refiner, progress)
+            if file:
+                deque(written(result), maxlen=0)
+            edited = file[0] if file else to_arrays(job.clip, written(result))[0]
+        files = records(saved)
+        return io.NodeOutput(as_video(video, edited), result, ui={"files": files} if files else None)
 
 
 NODES = [Insert]

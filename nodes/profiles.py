@@ -13,7 +13,8 @@ from PIL import Image
 import nodes as host_nodes
 
 from ..videoanydoor_core.errors import InputError
-from ..videoanydoor_core.media.pictures import colour_profile, from_float, in_srgb, open_picture, read_picture, to_float
+from ..videoanydoor_core.imaging.levels import from_float, to_float
+from ..videoanydoor_core.media.pictures import colour_profile, in_srgb, open_picture, read_picture
 from .convert import to_numpy
 
 

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import comfy.model_management
@@ -52,7 +53,7 @@ class PrepareReference(io.ComfyNode):
                     "without_mask",
                     WITHOUT_MASK,
                     optional=True,
-                    tooltip="For a picture with no mask or alpha. Keep all of it for a logo or a poster.",
+                    tooltip="For a picture with no mask or alpha. On a tracked surface, all of it is kept anyway.",
                 ),
                 io.String.Input(
                     "click",
@@ -80,7 +81,7 @@ class PrepareReference(io.ComfyNode):
         click: str = "",
         box: Any = None,
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.compositing.reference import Reference
+        from ..videoanydoor_core.scene.asset import Asset
         from ..videoanydoor_core.tracking.cutout import cut_out, is_opaque
         from .profiles import picture_in_srgb
 
@@ -91,10 +92,12 @@ class PrepareReference(io.ComfyNode):
         picture = (
             picture_in_srgb(image[0], cls.hidden.prompt, cls.hidden.unique_id) if cls.hidden else to_numpy(image[0])
         )
+        whole = None
         if alpha is None and is_opaque(picture) and without_mask == WITHOUT_MASK[0]:
             prompt = parse_numbers(click, CLICK, "`click`"), None if box is None else first_box(box)[1]
+            whole = None if any(prompt) else Asset.from_picture(picture)
             picture = cut_out(picture, *prompt, pretrained_folders(), comfy.model_management.get_torch_device())
-        reference = Reference.from_picture(picture, alpha)
+        reference = replace(Asset.from_picture(picture, alpha), whole=whole)
         centred = reference.centred(PREVIEW_SIZE, PREVIEW_SIZE)[0]
         return io.NodeOutput((*previous, reference), torch.from_numpy(centred)[None])
 

@@ -4,24 +4,24 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import comfy.model_management
-import numpy as np
 import torch
 from comfy_api.latest import io
 
 from ..videoanydoor_core.applications.settings import HELP, LIMITS, MIRRORS, Settings
 from ..videoanydoor_core.errors import InputError
+from ..videoanydoor_core.media.mask_polarity import POLARITIES
 from ..videoanydoor_core.tracking.prompts import CLICK, parse_numbers
-from .convert import progress, to_clip
+from .account import accounted
+from .convert import progress, to_clip, to_numpy
 from .folders import pretrained_folders
-from .reference import POLARITIES, box_input, first_box
+from .reference import box_input, first_box
 from .sockets import CATEGORY, Motion, References, Staging, video_input
 from .staging import staging_input
-from .tracking import object_masks
 from .tracks import PoseKeypoints
 
 if TYPE_CHECKING:
-    from ..videoanydoor_core.applications.replace import Replacement
     from ..videoanydoor_core.applications.subject import Subject
+    from ..videoanydoor_core.job import Job
     from ..videoanydoor_core.media.clips import Clip
     from ..videoanydoor_core.tracks.model import Tracks
 
@@ -32,6 +32,7 @@ def _schema(name: str, description: str, old: str, points: str, settings: list[s
         display_name=name,
         category=CATEGORY,
         description=description,
+        has_intermediate_output=True,
         inputs=[
             video_input(),
             References.Input("reference", tooltip=f"The new {old}, from Prepare Reference. Of a chain, the last."),
@@ -80,8 +81,10 @@ class SwapObject(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(cls, **inputs: Any) -> io.NodeOutput:
-        return io.NodeOutput(*_replace("object", **inputs)[:2])
+        job = _replace("object", **inputs)
+        return io.NodeOutput(job.motion, job.staging)
 
 
 class TryOn(io.ComfyNode):
@@ -97,8 +100,10 @@ class TryOn(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(cls, **inputs: Any) -> io.NodeOutput:
-        return io.NodeOutput(*_replace("garment", **inputs)[:2])
+        job = _replace("garment", **inputs)
+        return io.NodeOutput(job.motion, job.staging)
 
 
 class FaceSwap(io.ComfyNode):
@@ -115,8 +120,10 @@ class FaceSwap(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(cls, **inputs: Any) -> io.NodeOutput:
-        return io.NodeOutput(*_replace("face", **inputs))
+        job = _replace("face", **inputs)
+        return io.NodeOutput(job.motion, job.staging, job.references)
 
 
 class RideOn(io.ComfyNode):
@@ -127,11 +134,14 @@ class RideOn(io.ComfyNode):
             display_name="Ride On",
             category=CATEGORY,
             description="Fixes a placement to something that moves in the clip, as a cap to a head.",
+            has_intermediate_output=True,
             search_aliases=["attach", "parent"],
             inputs=[
                 video_input(),
                 References.Input("reference", tooltip="What `motion` shows."),
-                Motion.Input("motion", tooltip="Each object stays where its first key puts it on the carrier."),
+                Motion.Input(
+                    "motion", tooltip="Each key puts its object on the carrier as that is on the key's frame."
+                ),
                 *_subject_inputs(
                     "the carrier", "Tracks or landmarks on the carrier, to use in place of our tracker's."
                 ),
@@ -141,20 +151,21 @@ class RideOn(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(cls, reference: Any, motion: Any, **inputs: Any) -> io.NodeOutput:
         from ..videoanydoor_core.applications.riding import riding
 
         return io.NodeOutput(riding(motion, reference, _subject("all", True, **inputs)))
 
 
-def _replace(kind: str, reference: Any, staging: Any = None, **inputs: Any) -> Replacement:
+def _replace(kind: str, reference: Any, staging: Any = None, **inputs: Any) -> Job:
     from ..videoanydoor_core.applications.replace import replacement
     from ..videoanydoor_core.tracking.features import PatchFeatures
 
     settings = Settings(**{each.name: inputs.pop(each.name) for each in fields(Settings) if each.name in inputs})
     subject = _subject("face" if kind == "face" else "body", kind == "face", **inputs)
     features = PatchFeatures(pretrained_folders(), comfy.model_management.get_torch_device())
-    return replacement(kind, subject, reference, features, settings, staging, progress)
+    return replacement(kind, subject, reference, features, settings, staging)
 
 
 def _subject(
@@ -168,17 +179,16 @@ def _subject(
     mask_polarity: str = "auto",
 ) -> Subject:
     from ..videoanydoor_core.applications.subject import find_subject
-    from ..videoanydoor_core.media.masks import Masks
+    from ..videoanydoor_core.media.masks import Masks, is_blank
 
     clip = to_clip(video)
-    masks: Any = None
-    if mask is not None and mask.any():  # Load Image gives a blank for a picture with no alpha
-        masks = object_masks(mask, mask_polarity)
-        masks = masks[0] if len(masks) == 1 else Masks.from_array(masks, clip, "`mask`")
+    masks = None if mask is None else to_numpy(mask)
+    if masks is not None and is_blank(masks) and (box is not None or click.strip() or points is not None):
+        masks = None  # Load Image's, for a picture with no alpha
     frame, box = (None, None) if box is None else first_box(box)
     return find_subject(
         clip,
-        masks,
+        None if masks is None else Masks.from_array(masks, clip, "`mask`", mask_polarity),
         click=parse_numbers(click, CLICK, "`click`"),
         box=box,
         frame=frame or 0,
@@ -196,16 +206,8 @@ def _tracks(points: Any, pose_part: str, clip: Clip) -> Tracks:
     from ..videoanydoor_core.tracks.model import Tracks
     from ..videoanydoor_core.tracks.options import ReadOptions
 
-    if isinstance(points, dict) and "frames" in points:  # FACE_LANDMARKS
-        faces = [np.asarray(found[0]["landmarks_xy"]) if found else None for found in points["frames"]]
-        missing = next((np.full(face.shape, np.nan) for face in faces if face is not None), None)
-        if missing is None:
-            raise InputError("`points` holds no face on any frame.")
-        positions = [missing if face is None else face for face in faces]
-        tracks: Any = Tracks.from_arrays(positions, size=tuple(points["image_size"][::-1]))
-    else:
-        options = ReadOptions(fallback_size=clip.size, subject=0, pose_part=pose_part)
-        tracks = read_data(points, options, "`points`").content
+    tracks = read_data(points, ReadOptions(fallback_size=clip.size, subject=0, pose_part=pose_part), "`points`").content
+    assert isinstance(tracks, Tracks)
     if tracks.frame_count != clip.frame_count:
         raise InputError(f"`points` covers {tracks.frame_count} frames but the clip has {clip.frame_count}.")
     with blaming("`points`"):

@@ -7,7 +7,7 @@ import comfy.samplers
 import torch
 from comfy_api.latest import io
 
-from ..videoanydoor_core.diffusion.recipes import PRESETS, SPEEDS, choose_recipe
+from ..videoanydoor_core.diffusion.settings import PRESETS, SPEEDS, choose_settings
 from ..videoanydoor_core.errors import InputError
 from .convert import progress
 from .sockets import CATEGORY, IdExtractor, PixelWarper, window_input
@@ -21,7 +21,7 @@ def wiring_inputs() -> list[io.Input]:
     return [
         IdExtractor.Input("id_extractor", optional=True, tooltip="From Load ID Extractor."),
         PixelWarper.Input("pixel_warper", optional=True, tooltip="From Load Pixel Warper."),
-        io.Conditioning.Input("positive", optional=True, tooltip="Text and other ControlNets, for SD1.5 and SDXL."),
+        io.Conditioning.Input("positive", optional=True, tooltip="Text, and for SD1.5 and SDXL other ControlNets."),
         io.Conditioning.Input("negative", optional=True, tooltip="What to steer away from."),
     ]
 
@@ -71,7 +71,7 @@ def _encoded(latent: dict[str, Any]) -> Any:
     if ENCODED not in latent:
         raise InputError("`latent` has no window with it. Take it from Encode Masked Video.")
     encoded, shape = latent[ENCODED], latent["samples"].shape
-    if (shape[0], *shape[2:]) != (expected := (len(encoded.window), *encoded["mask"].shape[2:])):
+    if (shape[0], *shape[2:]) != (expected := (len(encoded), *encoded["mask"].shape[2:])):
         raise InputError(f"`latent` is {list(shape)}, but its window has {expected[0]} frames of {list(expected[1:])}.")
     return encoded
 
@@ -81,8 +81,8 @@ def _own_picture(latent: dict[str, Any]) -> torch.Tensor | None:
     return None if latent["samples"] is latent[ENCODED]["draft"] else latent["samples"]
 
 
-def _window_pictures(images: torch.Tensor | None, name: str, count: int, window: Any) -> torch.Tensor | None:
-    expected = (count, window.size[1], window.size[0])
+def _window_pictures(images: torch.Tensor | None, name: str, count: int, size: tuple[int, int]) -> torch.Tensor | None:
+    expected = (count, *size[::-1])
     if images is not None and images.shape[:3] != expected:
         raise InputError(f"`{name}` is {list(images.shape[:3])} (frames, height, width), not {list(expected)}.")
     return None if images is None else images[..., :3].movedim(-1, 1)
@@ -102,10 +102,11 @@ class EncodeMaskedVideo(io.ComfyNode):
 
     @classmethod
     def execute(cls, window: Any, vae: Any) -> io.NodeOutput:
-        from ..videoanydoor_core.diffusion.latents import EncodedWindow
-        from .host.vae import codec_of
+        from ..videoanydoor_core.diffusion.hints import Hints
+        from ..videoanydoor_core.diffusion.latents import Latents
+        from .host.vae import autoencoder_of
 
-        encoded = EncodedWindow(window, codec_of(vae), progress)
+        encoded = Latents(Hints(window), autoencoder_of(vae), progress)
         return io.NodeOutput({"samples": encoded["draft"], "noise_mask": encoded["mask"], ENCODED: encoded})
 
 
@@ -126,15 +127,17 @@ class DdimInvert(io.ComfyNode):
     def execute(
         cls, model: Any, latent: dict[str, Any], preset: str, steps: int = 0, start_noise: float = 0, **wired: Any
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.diffusion.sampling import invert_window
+        from ..videoanydoor_core.diffusion.sampling import invert_latents
         from .host.adapter import HostAdapter, Wiring
 
         encoded, adapter = _encoded(latent), HostAdapter(model, Wiring(**wired), progress)
         if NOISE_LEVEL in latent:
             raise InputError("`latent` is inverted already.")
-        recipe = choose_recipe(adapter.recipe, preset, "exact", adapter.backbone, steps=steps, start_noise=start_noise)
-        conditions = adapter.conditions(encoded.window.shot.references)
-        inverted = invert_window(adapter, encoded, conditions, recipe, _own_picture(latent))
+        settings = choose_settings(
+            adapter.settings, preset, "exact", adapter.backbone, steps=steps, start_noise=start_noise
+        )
+        conditions = adapter.conditions(encoded.hints.references)
+        inverted = invert_latents(adapter, encoded, conditions, settings, _own_picture(latent))
         return io.NodeOutput({**latent, "samples": inverted.latents, NOISE_LEVEL: inverted.level})
 
 
@@ -189,20 +192,20 @@ class Sampler(io.ComfyNode):
         keypoint_reference: torch.Tensor | None = None,
         **rest: Any,
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.diffusion.sampling import Inverted, sample_window
+        from ..videoanydoor_core.diffusion.sampling import Inverted, sample_latents
         from .host.adapter import HostAdapter, Wiring
 
         wired = {each.id: rest.pop(each.id, None) for each in wiring_inputs()}
         encoded, adapter = _encoded(latent), HostAdapter(model, Wiring(**wired), progress)
         overrides = {name: value for name, value in rest.items() if value != FROM_PRESET}
-        recipe, window = choose_recipe(adapter.recipe, preset, speed, adapter.backbone, **overrides), encoded.window
+        settings, hints = choose_settings(adapter.settings, preset, speed, adapter.backbone, **overrides), encoded.hints
         conditions = replace(
-            adapter.conditions(window.shot.references),
-            trajectory_maps=_window_pictures(trajectory_maps, "trajectory_maps", len(window), window),
-            keypoint_reference=_window_pictures(keypoint_reference, "keypoint_reference", 1, window),
+            adapter.conditions(hints.references),
+            trajectory_maps=_window_pictures(trajectory_maps, "trajectory_maps", len(hints), hints.size),
+            keypoint_reference=_window_pictures(keypoint_reference, "keypoint_reference", 1, hints.size),
         )
         start = Inverted(latent["samples"], latent[NOISE_LEVEL]) if NOISE_LEVEL in latent else _own_picture(latent)
-        samples = sample_window(adapter, encoded, conditions, recipe, seed, start)
+        samples = sample_latents(adapter, encoded, conditions, settings, seed, start)
         return io.NodeOutput({"samples": samples, "noise_mask": encoded["mask"], ENCODED: encoded})
 
 

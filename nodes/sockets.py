@@ -6,10 +6,11 @@ from comfy_api.latest import io
 
 CATEGORY = "VideoAnydoor"
 
-References = io.Custom("VIDEOANYDOOR_REFERENCE")  # tuple[Reference, ...]
+References = io.Custom("VIDEOANYDOOR_REFERENCE")  # tuple[Asset, ...]
 Motion = io.Custom("VIDEOANYDOOR_MOTION")
 Staging = io.Custom("VIDEOANYDOOR_STAGING")
-Window = io.Custom("VIDEOANYDOOR_WINDOW")
+Window = io.Custom("VIDEOANYDOOR_WINDOW")  # a Region
+Passes = io.Custom("VIDEOANYDOOR_PASSES")  # a Result
 IdExtractor = io.Custom("VIDEOANYDOOR_ID_EXTRACTOR")
 PixelWarper = io.Custom("VIDEOANYDOOR_PIXEL_WARPER")
 
@@ -20,18 +21,22 @@ def video_input(
     return io.MultiType.Input("video", [io.Video, io.Image], tooltip=tooltip, optional=optional)
 
 
-def shot_inputs() -> list[io.Input]:
+def job_inputs() -> list[io.Input]:
     return [
         References.Input("reference", tooltip="The object or objects, from Prepare Reference."),
         Motion.Input("motion", tooltip="Where each object goes, from the Trajectory Editor or Import Tracks."),
         Staging.Input(
             "staging",
             optional=True,
-            tooltip="Strengths of light, blur and shadow, what stays in front, and what is removed. "
-            "From Belonging, Keep In Front or an application such as Swap Object.",
+            tooltip="Strengths of light, blur and shadow, grades, what stays in front, and what is removed. "
+            "From Harmonize, Grade Object, Keep In Front or an application such as Swap Object.",
         ),
     ]
 
 
 def window_input() -> io.Input:
     return Window.Input("window", tooltip="The part of the clip that is worked on, from Crop Window.")
+
+
+def passes_output() -> io.Output:
+    return Passes.Output("passes", tooltip="The objects, shadow, clean plate and holdout apart, for Get Pass.")

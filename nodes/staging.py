@@ -6,41 +6,94 @@ from typing import Any
 import torch
 from comfy_api.latest import io
 
-from ..videoanydoor_core.compositing.look import STRONGEST, Look
-from ..videoanydoor_core.compositing.staging import Staging as CoreStaging
 from ..videoanydoor_core.errors import InputError
+from ..videoanydoor_core.job import Staging as CoreStaging
+from ..videoanydoor_core.media.mask_polarity import POLARITIES
+from ..videoanydoor_core.motion.document import MAX_OBJECTS
+from ..videoanydoor_core.scene.settings import GRADE_HELP, MOST_GAIN, MOST_STOPS, STRONGEST, Grade, MatchSettings
+from .account import accounted
 from .convert import to_clip, to_numpy
 from .sockets import CATEGORY, Motion, References, Staging, video_input
 
 NEAR = ["white is near", "black is near"]
+EVERY_OBJECT = -1
 
 
 def staging_input() -> io.Input:
     return Staging.Input("staging", optional=True, tooltip="An earlier staging, which this one adds to.")
 
 
-class Belonging(io.ComfyNode):
+class Harmonize(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         strengths = [
             io.Float.Input(
                 control.name, default=control.default, min=0, max=STRONGEST, step=0.05, tooltip=control.metadata["help"]
             )
-            for control in fields(Look)
+            for control in fields(MatchSettings)
         ]
+        override = io.Boolean.Input(
+            "override",
+            default=False,
+            optional=True,
+            advanced=True,
+            tooltip="A logo or garment has `surface` at 1, and a face `light` at 0, unless you move that strength. "
+            "On, they take all six as they stand here.",
+        )
         return io.Schema(
             node_id="VideoAnydoorBelonging",
-            display_name="Belonging",
+            display_name="Harmonize",
             category=CATEGORY,
-            description="How closely objects match the footage: 0 is off, 1 is what the footage calls for. "
-            "For a logo, set `surface` to 1.",
-            inputs=[*strengths, staging_input()],
+            description="How closely objects match the footage: 0 is off, 1 is what the footage calls for.",
+            search_aliases=["belonging", "match"],
+            inputs=[*strengths, staging_input(), override],
             outputs=[Staging.Output("staging")],
         )
 
     @classmethod
-    def execute(cls, staging: CoreStaging | None = None, **strengths: float) -> io.NodeOutput:
-        return io.NodeOutput(replace(staging or CoreStaging(), look=Look(**strengths)))
+    def execute(cls, staging: CoreStaging | None = None, override: bool = False, **strengths: float) -> io.NodeOutput:
+        staging = staging or CoreStaging()
+        chosen = {name: value for name, value in strengths.items() if override or value != getattr(MatchSettings, name)}
+        return io.NodeOutput(replace(staging, match={**staging.match, **chosen}))
+
+
+class GradeObject(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        def gain(name: str, tooltip: str) -> io.Input:
+            return io.Float.Input(name, default=1.0, min=0, max=MOST_GAIN, step=0.01, tooltip=tooltip)
+
+        return io.Schema(
+            node_id="VideoAnydoorGradeObject",
+            display_name="Grade Object",
+            category=CATEGORY,
+            description="Exposure, tint and saturation by hand, on top of the automatic match.",
+            search_aliases=["colour", "color", "exposure"],
+            inputs=[
+                io.Int.Input(
+                    "object",
+                    default=EVERY_OBJECT,
+                    min=EVERY_OBJECT,
+                    max=MAX_OBJECTS - 1,
+                    tooltip=f"Which object of the motion, from 0. {EVERY_OBJECT} is all of them.",
+                ),
+                io.Float.Input(
+                    "exposure", default=0.0, min=-MOST_STOPS, max=MOST_STOPS, step=0.05, tooltip=GRADE_HELP["exposure"]
+                ),
+                *(gain(name, f"The tint: a gain on {name} light.") for name in ("red", "green", "blue")),
+                gain("saturation", GRADE_HELP["saturation"]),
+                staging_input(),
+            ],
+            outputs=[Staging.Output("staging")],
+        )
+
+    @classmethod
+    def execute(
+        cls, object: int, exposure: float, saturation: float, staging: CoreStaging | None = None, **tint: float
+    ) -> io.NodeOutput:
+        staging, gains = staging or CoreStaging(), (tint["red"], tint["green"], tint["blue"])
+        grade = Grade(exposure, gains, saturation, None if object == EVERY_OBJECT else object)
+        return io.NodeOutput(replace(staging, grades=(*staging.grades, grade)))
 
 
 class KeepInFront(io.ComfyNode):
@@ -51,6 +104,7 @@ class KeepInFront(io.ComfyNode):
             display_name="Keep In Front",
             category=CATEGORY,
             description="Keeps part of the footage in front of the inserted objects, by a mask or by depth.",
+            has_intermediate_output=True,
             search_aliases=["occlusion", "behind", "holdout"],
             inputs=[
                 video_input(),
@@ -71,11 +125,15 @@ class KeepInFront(io.ComfyNode):
                 ),
                 io.Combo.Input("near", NEAR, optional=True, tooltip="Which way the depth map runs."),
                 staging_input(),
+                io.Combo.Input(
+                    "mask_polarity", POLARITIES, optional=True, tooltip="Which part of `mask` stays in front."
+                ),
             ],
             outputs=[Staging.Output("staging")],
         )
 
     @classmethod
+    @accounted
     def execute(
         cls,
         video: Any,
@@ -84,17 +142,18 @@ class KeepInFront(io.ComfyNode):
         threshold: float = 0.5,
         near: str = NEAR[0],
         staging: CoreStaging | None = None,
+        mask_polarity: str = POLARITIES[0],
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.applications.occlusion import keeping_in_front, nearer_than
+        from ..videoanydoor_core.applications.holdouts import nearer_than
         from ..videoanydoor_core.media.masks import Masks
 
         if mask is None and depth is None:
             raise InputError("Connect `mask` or `depth` to say what stays in front.")
         clip, staging = to_clip(video), staging or CoreStaging()
         if mask is not None:
-            staging = keeping_in_front(staging, Masks.from_array(to_numpy(mask), clip, "`mask`"))
+            staging = staging.with_holdout(Masks.from_array(to_numpy(mask), clip, "`mask`", mask_polarity, "holdout"))
         if depth is not None:
-            staging = keeping_in_front(staging, nearer_than(to_numpy(depth)[..., 0], threshold, near == NEAR[0], clip))
+            staging = staging.with_holdout(nearer_than(to_numpy(depth)[..., 0], threshold, near == NEAR[0], clip))
         return io.NodeOutput(staging)
 
 
@@ -124,4 +183,4 @@ class CombineMotions(io.ComfyNode):
         return io.NodeOutput(motion, (*back_reference, *front_reference))
 
 
-NODES = [Belonging, KeepInFront, CombineMotions]
+NODES = [Harmonize, GradeObject, KeepInFront, CombineMotions]

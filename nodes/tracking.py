@@ -11,6 +11,7 @@ from comfy_api.latest import io
 from ..videoanydoor_core.errors import InputError
 from ..videoanydoor_core.media.mask_polarity import POLARITIES, is_blank
 from ..videoanydoor_core.tracking.prompts import CLICK, CORNERS, parse_numbers
+from .account import accounted
 from .convert import progress, to_clip, to_numpy
 from .folders import pretrained_folders
 from .reference import box_input, first_box
@@ -34,6 +35,7 @@ class TrackObject(io.ComfyNode):
             node_id="VideoAnydoorTrackObject",
             display_name="Track Object",
             category=CATEGORY,
+            has_intermediate_output=True,
             description="Follows an object in the clip from a mask, a click or a box, and gives its motion, "
             "its masks, key points that survive occlusion, and steady boxes.",
             inputs=[
@@ -84,6 +86,7 @@ class TrackObject(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(
         cls,
         video: Any,
@@ -141,6 +144,7 @@ class TrackSurface(io.ComfyNode):
             node_id="VideoAnydoorTrackSurface",
             display_name="Track Surface",
             category=CATEGORY,
+            has_intermediate_output=True,
             description="Follows a flat surface, such as a sign, a lid or a door, and gives a corner pin for a logo.",
             inputs=[
                 video_input(),
@@ -155,6 +159,7 @@ class TrackSurface(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(cls, video: Any, corners: str, frame: int = 0) -> io.NodeOutput:
         from ..videoanydoor_core.tracking.planar import corner_motion, track_plane
 

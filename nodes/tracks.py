@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,8 +22,6 @@ from .convert import to_clip
 from .sockets import CATEGORY, Motion, References, video_input
 
 if TYPE_CHECKING:
-    from ..videoanydoor_core.media.clips import Clip
-    from ..videoanydoor_core.motion.placement import Placement
     from ..videoanydoor_core.tracks.model import Tracks
     from ..videoanydoor_core.tracks.recognise import Found
 
@@ -151,6 +148,7 @@ class ImportTracks(io.ComfyNode):
         first_frame: int = AUTOMATIC_FRAME,
         **reading: Any,
     ) -> io.NodeOutput:
+        from ..videoanydoor_core import pipeline
         from ..videoanydoor_core.tracks import from_motion, load, model, resample, to_motion
 
         if bool(source_width) != bool(source_height):
@@ -166,7 +164,7 @@ class ImportTracks(io.ComfyNode):
         )
         found = _read(tracks, file, text, options)
         if not isinstance(found.content, model.Tracks):
-            pins = from_motion.tracks_from_placements(_placements(found.content, clip), clip.size)
+            pins = from_motion.tracks_from_placements(pipeline.placements(clip, found.content), clip.size)
             return io.NodeOutput(found.content, pins.to_host(), ui=ui.PreviewText(f"{found.format}: {pins.summary()}."))
         with load.blaming(found.format):
             delayed = resample.delay(found.content, delay)
@@ -228,6 +226,7 @@ class ExportTracks(io.ComfyNode):
         subject: int = ALL_SUBJECTS,
         filename_prefix: str = "tracks/VideoAnydoor",
     ) -> io.NodeOutput:
+        from ..videoanydoor_core import pipeline
         from ..videoanydoor_core.tracks import from_motion, load, model, save
         from ..videoanydoor_core.tracks.formats import boxes
 
@@ -241,7 +240,7 @@ class ExportTracks(io.ComfyNode):
         elif clip is None:
             raise InputError("A motion has no length of its own. Connect the clip to `video`.")
         else:
-            placements = _placements(motion, clip, reference)
+            placements = pipeline.placements(clip, motion, reference or ())
             in_file, on_wire = (
                 from_motion.telling_points(motion, placements, name, chosen) if points == "auto" else points
                 for name in (format, "wan-move")
@@ -279,22 +278,6 @@ def _read(tracks: Any, file: str, text: str | list[str], options: ReadOptions) -
         return read_text(text, options, "`text`")
     # Some nodes send a list of strings down a STRING wire.
     return read_data(text if has_text else tracks, options, given[0])
-
-
-def _placements(motion: Any, clip: Clip, references: Any = None) -> Sequence[Placement]:
-    """Where the objects go. Nothing of their look is measured."""
-    from ..videoanydoor_core.motion.placement import place
-    from ..videoanydoor_core.tracking.camera import track_camera
-    from ..videoanydoor_core.tracks.from_motion import place_without_references
-
-    camera = track_camera(clip) if any(item.follow for item in motion.objects) else None
-    if not references:
-        return place_without_references(motion, clip.size, clip.frame_count, camera)
-    aspects = [reference.aspect / clip.pixel_aspect for reference in references]
-    return [
-        item if len(item.pin_points) else item.with_riding_pins(references[item.reference].proposed_pins)
-        for item in place(motion, aspects, clip.size, clip.frame_count, camera)
-    ]
 
 
 def _save(tracks: Tracks, format_name: str, prefix: str) -> list[ui.SavedResult]:

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from comfy_api.latest import io
 
+from ..videoanydoor_core.diffusion.settings import WAN
 from .convert import progress
 from .sockets import CATEGORY, window_input
 
@@ -32,14 +33,16 @@ class GuideVideoModel(io.ComfyNode):
 
     @classmethod
     def execute(cls, window: Any) -> io.NodeOutput:
-        from ..videoanydoor_core.diffusion.video_model import WindowClip, window_tracks
+        from ..videoanydoor_core.diffusion.hints import Hints
+        from ..videoanydoor_core.diffusion.video_model import CropClip
         from ..videoanydoor_core.tracks.save import to_text
 
-        length = window.padded_length
-        clip, tracks = WindowClip.read(window, length, progress), window_tracks(window, length)
-        reference = torch.from_numpy(window.keypoint_reference(marked=False))[None]
+        hints = Hints(window)
+        length = hints.spec.padded(len(hints))
+        clip, tracks = CropClip.read(hints, length, progress), hints.tracks(length)
+        reference = torch.from_numpy(hints.keypoint_reference(marked=False))[None]
         ati = to_text(tracks, "ati")
-        return io.NodeOutput(clip.control_video(), clip.repaint, reference, *window.size, length, tracks.to_host(), ati)
+        return io.NodeOutput(clip.control_video(), clip.repaint, reference, *hints.size, length, tracks.to_host(), ati)
 
 
 class AnchorModel(io.ComfyNode):
@@ -56,7 +59,7 @@ class AnchorModel(io.ComfyNode):
                 window_input(),
                 io.Float.Input(
                     "hold_noise",
-                    default=0.95,
+                    default=WAN.hold_noise,
                     min=0.0,
                     max=1.0,
                     step=0.01,
@@ -69,10 +72,12 @@ class AnchorModel(io.ComfyNode):
 
     @classmethod
     def execute(cls, model: Any, vae: Any, window: Any, hold_noise: float) -> io.NodeOutput:
-        from ..videoanydoor_core.diffusion.video_model import WindowClip
+        from ..videoanydoor_core.diffusion.hints import Hints
+        from ..videoanydoor_core.diffusion.video_model import CropClip
         from .host.anchoring import with_anchor
 
-        clip = WindowClip.read(window, window.padded_length if vae.latent_dim == 3 else len(window), progress)
+        hints = Hints(window)
+        clip = CropClip.read(hints, hints.spec.padded(len(hints)) if vae.latent_dim == 3 else len(hints), progress)
         return io.NodeOutput(with_anchor(model, vae, clip, hold_noise))
 
 

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from comfy_api.latest import io
 
-from .convert import progress, to_clip
-from .sockets import CATEGORY, shot_inputs, video_input
+from .account import accounted
+from .convert import progress, to_job
+from .sockets import CATEGORY, job_inputs, passes_output, video_input
 
 
 class WarpReference(io.ComfyNode):
@@ -16,21 +16,24 @@ class WarpReference(io.ComfyNode):
             node_id="VideoAnydoorWarpReference",
             display_name="Warp Reference",
             category=CATEGORY,
+            has_intermediate_output=True,
             description="The draft: the reference's own pixels moved along the motion and laid over the clip.",
-            inputs=[video_input(), *shot_inputs()],
+            inputs=[video_input(), *job_inputs()],
             outputs=[
                 io.Image.Output("draft"),
                 io.Mask.Output("mask", tooltip="The objects, their shadows and anything removed."),
+                passes_output(),
             ],
         )
 
     @classmethod
+    @accounted
     def execute(cls, video: Any, reference: Any, motion: Any, staging: Any = None) -> io.NodeOutput:
-        from ..videoanydoor_core.compositing.shot import Shot
+        from ..videoanydoor_core.pipeline import run
         from .images import edited_images
 
-        shot = Shot.stage(to_clip(video), reference, motion, staging, progress=progress)
-        return io.NodeOutput(*edited_images(shot.clip, lambda clip: replace(shot, clip=clip).draft()))
+        result = run(to_job(video, reference, motion, staging), progress=progress)
+        return io.NodeOutput(*edited_images(result), result)
 
 
 NODES = [WarpReference]

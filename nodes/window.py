@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,10 @@ import torch
 from comfy_api.latest import io
 
 from ..videoanydoor_core.errors import InputError
-from .convert import progress, to_clip, to_numpy
-from .sockets import CATEGORY, Window, shot_inputs, video_input, window_input
+from ..videoanydoor_core.scene.settings import MOST_FEATHER, MOST_REACH, REACH_HELP, Blend
+from .account import accounted
+from .convert import progress, to_job, to_numpy
+from .sockets import CATEGORY, Window, job_inputs, passes_output, video_input, window_input
 
 
 class CropWindow(io.ComfyNode):
@@ -19,10 +21,11 @@ class CropWindow(io.ComfyNode):
             node_id="VideoAnydoorCropWindow",
             display_name="Crop Window",
             category=CATEGORY,
+            has_intermediate_output=True,
             description="A steady crop that follows the objects, so that the model spends its resolution on them.",
             inputs=[
                 video_input(),
-                *shot_inputs(),
+                *job_inputs(),
                 io.Model.Input("model", optional=True, tooltip="Sets the window's size and how the draft is lit."),
                 io.Int.Input(
                     "size",
@@ -41,6 +44,7 @@ class CropWindow(io.ComfyNode):
                     tooltip="How far past the object's box a model may repaint, as a share of the object's size. "
                     "The compact model repaints nothing.",
                 ),
+                shadow_reach_input(),
             ],
             outputs=[
                 Window.Output("window"),
@@ -50,20 +54,31 @@ class CropWindow(io.ComfyNode):
         )
 
     @classmethod
+    @accounted
     def execute(
-        cls, video: Any, reference: Any, motion: Any, size: int, margin: float, staging: Any = None, model: Any = None
+        cls,
+        video: Any,
+        reference: Any,
+        motion: Any,
+        size: int,
+        margin: float,
+        staging: Any = None,
+        model: Any = None,
+        shadow_reach: float = 0,
     ) -> io.NodeOutput:
-        from ..videoanydoor_core.compositing import window as windows
-        from ..videoanydoor_core.compositing.shot import Shot
-        from ..videoanydoor_core.diffusion.video_model import WindowClip
-        from .host.traits import Traits, framing_of, traits_of
+        from ..videoanydoor_core.diffusion.hints import Hints
+        from ..videoanydoor_core.diffusion.video_model import CropClip
+        from ..videoanydoor_core.pipeline import render
+        from ..videoanydoor_core.render.crop import CropSpec
+        from ..videoanydoor_core.render.region import Region
+        from .host.traits import Traits, crop_spec_of, traits_of
 
-        framing, traits = (windows.Framing(), Traits()) if model is None else (framing_of(model), traits_of(model))
-        framing = replace(framing, size=size or framing.size, margin=framing.margin if framing.light_cell else margin)
-        shot = Shot.stage(to_clip(video), reference, motion, staging, traits.estimate_light, progress)
-        window = windows.Window.around(shot, framing)
-        clip = WindowClip.read(window, len(window), progress)
-        return io.NodeOutput(window, clip.draft, clip.repaint)
+        spec, traits = (CropSpec(), Traits()) if model is None else (crop_spec_of(model), traits_of(model))
+        scope = replace(traits.scope, margin=margin) if traits.scope.paints else traits.scope
+        draft = render(to_job(video, reference, motion, staging), traits.estimate_light, progress)
+        region = Region.around(draft, replace(spec, size=size or spec.size), scope.reaching(shadow_reach))
+        clip = CropClip.read(Hints(region), len(region), progress)
+        return io.NodeOutput(region, clip.draft, clip.repaint)
 
 
 class TrajectoryMaps(io.ComfyNode):
@@ -80,33 +95,27 @@ class TrajectoryMaps(io.ComfyNode):
 
     @classmethod
     def execute(cls, window: Any) -> io.NodeOutput:
-        maps = np.empty((len(window), window.size[1], window.size[0], 3), np.float32)
-        for slot in progress(range(len(window)), len(window)):
-            maps[slot] = window.trajectory_map(slot)
-        return io.NodeOutput(torch.from_numpy(maps), torch.from_numpy(window.keypoint_reference())[None])
+        from ..videoanydoor_core.diffusion.hints import Hints
+
+        hints = Hints(window)
+        maps = np.empty((len(hints), *hints.size[::-1], 3), np.float32)
+        for index in progress(range(len(hints)), len(hints)):
+            maps[index] = hints.trajectory_map(index)
+        return io.NodeOutput(torch.from_numpy(maps), torch.from_numpy(hints.keypoint_reference())[None])
 
 
 def blend_inputs() -> list[io.Input]:
+    feather, detail = ({"default": each.default, "tooltip": each.metadata["help"]} for each in fields(Blend))
     return [
-        io.Int.Input(
-            "feather",
-            default=16,
-            min=0,
-            max=1024,
-            advanced=True,
-            tooltip="Pixels over which a repainted area fades into the clip. The compact model needs none.",
-        ),
-        io.Float.Input(
-            "detail",
-            default=1.0,
-            min=0.0,
-            max=1.0,
-            step=0.05,
-            advanced=True,
-            tooltip="How much of the reference's fine detail is restored where it lines up. 0: the model's own pixels. "
-            "The compact model always uses all of it.",
-        ),
+        io.Int.Input("feather", min=0, max=MOST_FEATHER, advanced=True, **feather),
+        io.Float.Input("detail", min=0.0, max=1.0, step=0.05, advanced=True, **detail),
     ]
+
+
+def shadow_reach_input() -> io.Input:
+    return io.Float.Input(
+        "shadow_reach", default=0.0, min=0, max=MOST_REACH, step=0.1, optional=True, advanced=True, tooltip=REACH_HELP
+    )
 
 
 class Composite(io.ComfyNode):
@@ -118,30 +127,31 @@ class Composite(io.ComfyNode):
             category=CATEGORY,
             description="Puts the decoded window back. Outside the edit mask, every pixel is the source's.",
             inputs=[window_input(), io.Image.Input("images", tooltip="The window, from VAE Decode."), *blend_inputs()],
-            outputs=[io.Image.Output("images"), io.Mask.Output("edit_mask", tooltip="0 where nothing changed.")],
+            outputs=[
+                io.Image.Output("images"),
+                io.Mask.Output("edit_mask", tooltip="0 where nothing changed."),
+                passes_output(),
+            ],
         )
 
     @classmethod
     def execute(cls, window: Any, images: torch.Tensor, feather: int, detail: float) -> io.NodeOutput:
-        from ..videoanydoor_core.compositing.composite import Blend, composite
+        from ..videoanydoor_core.pipeline import Refinement, Result
         from .images import edited_images
 
-        if len(images) not in (len(window), window.padded_length):
+        crop = window.crop
+        if len(images) not in (len(crop), crop.spec.padded(len(crop))):
             raise InputError(
-                f"`images` has {len(images)} frames, but the window has {len(window)}. "
+                f"`images` has {len(images)} frames, but the window has {len(crop)}. "
                 "After a video model, cut the reference frame off with TrimVideoLatent."
             )
         height, width = images.shape[1:3]
-        if abs(width * window.size[1] / (height * window.size[0]) - 1) > 0.01:
+        if abs(width * crop.size[1] / (height * crop.size[0]) - 1) > 0.01:
             raise InputError(
-                f"`images` is {width}x{height}, not the shape of the {'x'.join(map(str, window.size))} window."
+                f"`images` is {width}x{height}, not the shape of the {'x'.join(map(str, crop.size))} window."
             )
-        decoded = (np.ascontiguousarray(to_numpy(image[..., :3])) for image in images)
-
-        def edit(clip: Any) -> Any:
-            return composite(replace(window, shot=replace(window.shot, clip=clip)), decoded, Blend(feather, detail))
-
-        return io.NodeOutput(*edited_images(window.shot.clip, edit))
+        result = Result(window.draft, Refinement(window, to_numpy(images)[..., :3], Blend(feather, detail)))
+        return io.NodeOutput(*edited_images(result), result)
 
 
 NODES = [CropWindow, TrajectoryMaps, Composite]

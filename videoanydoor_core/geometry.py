@@ -1,8 +1,9 @@
-"""Rectangles and homographies, in pixels: origin top left, y down, pixel centres at .5."""
+"""Rectangles, homographies and frame ranges. Pixels have their origin top left, y down, and centres at .5."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -87,3 +88,33 @@ def is_convex(quads: np.ndarray) -> np.ndarray:
 
 def scale_and_shift(scale_x: float, scale_y: float, shift_x: float = 0, shift_y: float = 0) -> np.ndarray:
     return np.array([[scale_x, 0, shift_x], [0, scale_y, shift_y], [0, 0, 1]], dtype=float)
+
+
+def window_around(centre: np.ndarray, extent: np.ndarray | float, size: tuple[int, int]) -> Rect:
+    """A rectangle of `extent` about `centre`, slid and cut to fit a picture of `size`."""
+    sides = np.clip(np.ceil(extent), 1, size).astype(int)
+    left, top = np.clip(np.rint(centre - sides / 2), 0, size - sides).astype(int).tolist()
+    return Rect(left, top, left + int(sides[0]), top + int(sides[1]))
+
+
+def centre_of(area: Rect) -> np.ndarray:
+    return np.array([area.left + area.right, area.top + area.bottom]) / 2
+
+
+def on_frame(positions: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return np.asarray(((positions >= 0) & (positions < size)).all(-1))
+
+
+def is_clockwise(quads: np.ndarray) -> np.ndarray:
+    """Whether each of `quads` [..., 4, 2] runs clockwise on the screen, as an unmirrored picture's corners do."""
+    return np.linalg.det(quads[..., 2:, :] - quads[..., :2, :]) >= 0
+
+
+def runs_of(flags: np.ndarray, breaks: Iterable[int] = ()) -> list[range]:
+    """The unbroken stretches on which `flags` [T] are set. A new one also starts at each of `breaks`."""
+    edges = sorted({*np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist(), *breaks})
+    return [range(start, stop) for start, stop in pairwise(edges) if start < len(flags) and flags[start]]
+
+
+def split_at(count: int, breaks: Iterable[int]) -> list[range]:
+    return runs_of(np.ones(count, bool), breaks)

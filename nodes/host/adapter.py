@@ -12,17 +12,17 @@ import torch
 from comfy_api.torch_helpers.torch_compile import TORCH_COMPILE_KWARGS, set_torch_compile_wrapper
 from torch import Tensor
 
-from ...videoanydoor_core.compositing.reference import Reference
-from ...videoanydoor_core.compositing.window import Window
 from ...videoanydoor_core.diffusion.anchor import Anchor
+from ...videoanydoor_core.diffusion.conditioning import Backbone, Conditions
+from ...videoanydoor_core.diffusion.hints import Hints
 from ...videoanydoor_core.diffusion.inversion import invert
-from ...videoanydoor_core.diffusion.recipes import TRAINED, Recipe
-from ...videoanydoor_core.diffusion.sampling import Job
-from ...videoanydoor_core.diffusion.steering import Backbone, Conditions
+from ...videoanydoor_core.diffusion.sampling import Segment
+from ...videoanydoor_core.diffusion.settings import TRAINED, SamplerSettings
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.architecture import INPAINTING_CHANNELS, LATENT_CHANNELS
 from ...videoanydoor_core.networks.devices import quickest_kernels
 from ...videoanydoor_core.progress import Progress, no_progress
+from ...videoanydoor_core.scene.asset import Asset
 from .controls import Conditioning, ControlHints, DraftHints, HostWarper, chain, require_control_fit
 from .hooks import Hooks
 from .identity import HostExtractor, add_image_attention
@@ -62,10 +62,11 @@ class HostAdapter:
         self.backbone = Backbone(
             name_of(model),
             traits.predicts_change,
+            traits.scope.paints,
             inpaints=unet.in_channels == INPAINTING_CHANNELS,
             frames_at_once=traits.frames_at_once,
             latent_scale=self._latent_format.scale_factor,
-            latent_cell=self._latent_format.spacial_downscale_ratio,
+            downscale=self._latent_format.spacial_downscale_ratio,
         )
         self.takes_whole_clip = "context_handler" in model.model_options or has_evolved_motion(model)
         patchers = [
@@ -79,12 +80,12 @@ class HostAdapter:
         self._steps_done = self._steps = 0
 
     @property
-    def recipe(self) -> Recipe:
+    def settings(self) -> SamplerSettings:
         traits, warper = traits_of(self._model), self._wiring.pixel_warper
         is_trained = traits.name is None and warper and warper.patcher
-        return TRAINED if is_trained and not traits.recipe.grid else traits.recipe
+        return TRAINED if is_trained and not traits.settings.grid else traits.settings
 
-    def conditions(self, references: Sequence[Reference]) -> Conditions:
+    def conditions(self, references: Sequence[Asset]) -> Conditions:
         extractor, warper = self._wiring.id_extractor, self._wiring.pixel_warper
         identity = extractor.prompt(references) if extractor else None
         return (
@@ -102,7 +103,7 @@ class HostAdapter:
         self._steps_done, self._steps = 0, steps
         self._report = latent_preview.prepare_callback(self._model, steps)
 
-    def invert(self, job: Job, clean: Tensor) -> Tensor:
+    def invert(self, segment: Segment, clean: Tensor) -> Tensor:
         def climb(model: Any, x: Tensor, sigmas: Tensor, extra_args: Any, callback: Any, disable: bool) -> Tensor:
             def denoise(noisy: Tensor, sigma: Tensor) -> Tensor:
                 denoised = model(noisy, sigma.expand(len(noisy)), **extra_args)
@@ -111,26 +112,28 @@ class HostAdapter:
 
             return invert(denoise, x, sigmas, float(self._sampling.sigma_min))
 
-        return self._run(job, clean, comfy.samplers.KSAMPLER(climb), cfg=1, fast=False)
+        return self._run(segment, clean, comfy.samplers.KSAMPLER(climb), cfg=1, fast=False)
 
-    def sample(self, job: Job, noisy: Tensor, anchor: Anchor) -> Tensor:
-        sampler = comfy.samplers.sampler_object(job.recipe.sampler)
-        return self._run(job, noisy, sampler, job.recipe.cfg, job.recipe.fast, anchor.to(self._model.load_device))
+    def sample(self, segment: Segment, noisy: Tensor, anchor: Anchor) -> Tensor:
+        sampler = comfy.samplers.sampler_object(segment.settings.sampler)
+        return self._run(
+            segment, noisy, sampler, segment.settings.cfg, segment.settings.fast, anchor.to(self._model.load_device)
+        )
 
     def _run(
-        self, job: Job, start: Tensor, sampler: Any, cfg: float, fast: bool, anchor: Anchor | None = None
+        self, segment: Segment, start: Tensor, sampler: Any, cfg: float, fast: bool, anchor: Anchor | None = None
     ) -> Tensor:
-        window = job.encoded.window
-        hints, control = ControlHints(len(window)), self._control_net(window)
+        crop = segment.encoded.hints
+        hints, control = ControlHints(len(crop)), self._control_net(crop)
         positive = self._wiring.positive or _blank_text(self._model, self._wiring.negative)
         negative = self._wiring.negative or _blank_text(self._model, positive)
         positive, negative = (
-            hints.adopt(_sized(each, window), control) for each in _with_shared_control(positive, negative)
+            hints.adopt(_sized(each, crop.size), control) for each in _with_shared_control(positive, negative)
         )
-        model = Hooks(self._model, job, self.backbone, hints, not self.takes_whole_clip, fast).patched()
+        model = Hooks(self._model, segment, self.backbone, hints, not self.takes_whole_clip, fast).patched()
         if anchor is not None:
             model.set_model_sampler_post_cfg_function(lambda step: anchor(step["denoised"], step["sigma"]))
-        seed = (job.seed + job.slots.start) % 2**64
+        seed = (segment.seed + segment.indices.start) % 2**64
         # Samplers that add noise on the way draw some of it from the global generator.
         torch.manual_seed(seed)
         guider = comfy.samplers.CFGGuider(model)
@@ -138,18 +141,18 @@ class HostAdapter:
         guider.set_cfg(cfg)
         no_noise, latent = torch.zeros_like(start), self._latent_format.process_out(start)
         with quickest_kernels(model.load_device):
-            result = guider.sample(no_noise, latent, sampler, job.sigmas, None, self._step_done, True, seed)
+            result = guider.sample(no_noise, latent, sampler, segment.sigmas, None, self._step_done, True, seed)
         return self._latent_format.process_in(result)
 
     def _step_done(self, _step: int, denoised: Tensor, noisy: Tensor, _total: int) -> None:
         self._report(min(self._steps_done, self._steps - 1), denoised, noisy, self._steps)
         self._steps_done += 1
 
-    def _control_net(self, window: Window) -> Any:
+    def _control_net(self, hints: Hints) -> Any:
         warper = self._wiring.pixel_warper
         if warper is None or warper.control_net is None or not warper.strength:
             return None
-        self._draft_hints = self._draft_hints or DraftHints(window, self._progress)
+        self._draft_hints = self._draft_hints or DraftHints(hints, self._progress)
         return warper.control_net.copy().set_cond_hint(self._draft_hints, warper.strength)
 
 
@@ -175,8 +178,8 @@ def _blank_text(model: Any, other: Conditioning | None) -> Conditioning:
     return [(text, {"pooled_output": torch.zeros(1, max(model.model.adm_channels - _SDXL_SIZE_CODES, 0))})]
 
 
-def _sized(conditioning: Conditioning, window: Window) -> Conditioning:
-    return [(text, {"width": window.size[0], "height": window.size[1], **options}) for text, options in conditioning]
+def _sized(conditioning: Conditioning, size: tuple[int, int]) -> Conditioning:
+    return [(text, {"width": size[0], "height": size[1], **options}) for text, options in conditioning]
 
 
 def _with_shared_control(positive: Conditioning, negative: Conditioning) -> tuple[Conditioning, Conditioning]:

@@ -7,12 +7,12 @@ from typing import Any
 from torch import Tensor
 
 from ...videoanydoor_core.diffusion.schedules import sigma_of
-from ...videoanydoor_core.diffusion.video_model import WindowClip, after_leading_frames, latent_anchor
+from ...videoanydoor_core.diffusion.video_model import CropClip, after_leading_frames, latent_anchor
 from ...videoanydoor_core.errors import InputError
 from .traits import is_flow_model
 
 
-def with_anchor(model: Any, vae: Any, clip: WindowClip, hold_noise: float) -> Any:
+def with_anchor(model: Any, vae: Any, clip: CropClip, hold_noise: float) -> Any:
     target = model.get_model_object("latent_format").process_in(vae.encode(clip.draft).float())
     anchor = latent_anchor(clip, target, hold_noise if is_flow_model(model) else sigma_of(hold_noise))
 

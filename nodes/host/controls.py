@@ -1,8 +1,7 @@
-"""The pixel warper in the host: ours, or any CONTROL_NET. And the user's conditioning, cut to a window over time."""
+"""The pixel warper in the host: ours, or any CONTROL_NET. And the user's conditioning, cut to a context window."""
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...videoanydoor_core.compositing.window import Window
+from ...videoanydoor_core.diffusion.hints import Hints
 from ...videoanydoor_core.errors import InputError
-from ...videoanydoor_core.media.pictures import from_float, to_float
+from ...videoanydoor_core.imaging.levels import from_float, to_float
+from ...videoanydoor_core.media.disk_cache import DiskCache
 from ...videoanydoor_core.networks.checkpoint import Checkpoint
 from ...videoanydoor_core.networks.weights import load_warper
 from ...videoanydoor_core.progress import Progress
@@ -72,19 +72,18 @@ def require_residuals_fit(control: dict[str, list[Tensor | None]], model: Any) -
 
 
 class DraftHints:
-    """The window's draft as a ControlNet's hints. They wait in a temporary file, so that memory stays flat."""
+    """The crop's draft as a ControlNet's hints. They wait in a temporary file, so that memory stays flat."""
 
-    def __init__(self, window: Window, progress: Progress) -> None:
-        with tempfile.TemporaryFile() as file:
-            self._frames = np.memmap(file, np.uint8, "w+", shape=(len(window), window.size[1], window.size[0], 3))
-        for slot, pixels in enumerate(progress(window.pixels(), len(window), "hints")):
-            self._frames[slot] = from_float(pixels.draft)
+    def __init__(self, hints: Hints, progress: Progress) -> None:
+        self._frames, self._count = DiskCache(), len(hints)
+        for index, pixels in enumerate(progress(hints.pictures(), len(hints), "hints")):
+            self._frames[index] = from_float(pixels.draft)
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return self._count
 
-    def __getitem__(self, slots: list[int]) -> Tensor:
-        return torch.from_numpy(to_float(self._frames[slots])).movedim(-1, 1)
+    def __getitem__(self, indices: list[int]) -> Tensor:
+        return torch.from_numpy(to_float(np.stack([self._frames[index] for index in indices]))).movedim(-1, 1)
 
 
 class ControlHints:
@@ -112,19 +111,19 @@ class ControlHints:
             )
         return adopted
 
-    def show(self, slots: list[int]) -> None:
-        if slots != self._shown:
+    def show(self, indices: list[int]) -> None:
+        if indices != self._shown:
             for control, hints in self._per_frame:
                 # Newer hosts keep resized hints by size, and forget them here. 0.33 keeps one, in `cond_hint`.
                 control.set_cond_hint(
-                    hints[slots],
+                    hints[indices],
                     control.strength,
                     control.timestep_percent_range,
                     control.vae,
                     control.extra_concat_orig,
                 )
                 control.cond_hint = None
-            self._shown = slots
+            self._shown = indices
 
     def _copy(self, control: Any) -> Any:
         copy, hints = control.copy(), control.cond_hint_original

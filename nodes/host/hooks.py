@@ -9,10 +9,11 @@ import torch
 from comfy.patcher_extension import WrappersMP
 from torch import Tensor
 
-from ...videoanydoor_core.diffusion.sampling import Job
-from ...videoanydoor_core.diffusion.shortcuts import FeatureCache, is_guided
-from ...videoanydoor_core.diffusion.steering import Backbone, RunSteering, Steering
-from ...videoanydoor_core.diffusion.time_windows import blend_windows, time_windows
+from ...videoanydoor_core.diffusion.conditioning import Backbone, Conditioning, RunConditioning
+from ...videoanydoor_core.diffusion.context_windows import blend_windows, context_windows
+from ...videoanydoor_core.diffusion.deep_cache import DeepCache
+from ...videoanydoor_core.diffusion.sampling import Segment
+from ...videoanydoor_core.diffusion.settings import is_guided
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.unet import Deep
 from .controls import ControlHints, cut_conditions, require_residuals_fit
@@ -25,18 +26,18 @@ _POSITIVE = 0  # in the host's `cond_or_uncond`
 
 
 class Hooks:
-    _run: RunSteering  # the frames that are going through the U-Net
+    _run: RunConditioning  # the frames that are going through the U-Net
 
     def __init__(
-        self, model: Any, job: Job, backbone: Backbone, hints: ControlHints, own_windows: bool, fast: bool
+        self, model: Any, segment: Segment, backbone: Backbone, hints: ControlHints, own_windows: bool, fast: bool
     ) -> None:
-        self._model, self._job, self._backbone, self._hints = model, job, backbone, hints
+        self._model, self._segment, self._backbone, self._hints = model, segment, backbone, hints
         self._own_windows, self._fast = own_windows, fast
         dtype = model.get_model_object("manual_cast_dtype") or model.model_dtype()
-        self._steering = Steering(job.encoded, job.conditions, backbone, model.load_device, dtype)
-        self._cache: FeatureCache[Deep] = FeatureCache()
+        self._conditioning = Conditioning(segment.encoded, segment.conditions, backbone, model.load_device, dtype)
+        self._cache: DeepCache[Deep] = DeepCache()
         # A frame keeps its features and a residual, both as wide as the outermost block.
-        self._bytes_a_frame = 2 * unet_of(model).model_channels * job.encoded["mask"][0].numel() * dtype.itemsize
+        self._bytes_a_frame = 2 * unet_of(model).model_channels * segment.encoded["mask"][0].numel() * dtype.itemsize
         self._cache_room = 0  # in frames of one condition
         self._reuses = False
         self._residuals: list[Tensor] | None = None
@@ -59,8 +60,8 @@ class Hooks:
         """The host reserves by the latent's shape, so the feature cache is asked for as more frames."""
         frames = min(shape[0], self._backbone.frames_at_once) if self._own_windows else shape[0]
         if self._fast:
-            branches = len(conditions["positive"]) + len(conditions["negative"]) * (self._job.recipe.cfg != 1)
-            self._cache_room = branches * sum(map(len, time_windows(len(self._job.slots), frames)))
+            branches = len(conditions["positive"]) + len(conditions["negative"]) * (self._segment.settings.cfg != 1)
+            self._cache_room = branches * sum(map(len, context_windows(len(self._segment.indices), frames)))
             frames += math.ceil(self._cache_room * self._bytes_a_frame / model.model.memory_required([1, *shape[1:]]))
         return executor(model, [frames, *shape[1:]], conditions, *rest, **options)
 
@@ -72,20 +73,20 @@ class Hooks:
             branches = [branches[0], None]
 
         def predict(window: range) -> list[Tensor]:
-            rows, slots = slice(window.start, window.stop), list(self._job.slots[window.start : window.stop])
-            cut = [cut_conditions(branch, slots, len(self._job.encoded.window)) for branch in branches]
-            return self._one_window(executor, host, cut, x[rows], sigma[rows], options, slots)
+            rows, indices = slice(window.start, window.stop), list(self._segment.indices[window.start : window.stop])
+            cut = [cut_conditions(branch, indices, len(self._segment.encoded)) for branch in branches]
+            return self._one_window(executor, host, cut, x[rows], sigma[rows], options, indices)
 
         if self._own_windows:
             results = blend_windows(predict, len(x), self._backbone.frames_at_once)
         else:
-            results = self._one_window(executor, host, branches, x, sigma, options, _their_slots(options, len(x)))
+            results = self._one_window(executor, host, branches, x, sigma, options, _their_indices(options, len(x)))
         return [results[0]] * 2 if skips_negative else results
 
     def _one_window(
-        self, executor: Any, host: Any, branches: list[Any], x: Tensor, sigma: Tensor, options: Any, slots: list[int]
+        self, executor: Any, host: Any, branches: list[Any], x: Tensor, sigma: Tensor, options: Any, indices: list[int]
     ) -> list[Tensor]:
-        self._run, self._residuals = self._steering.at(slots), None
+        self._run, self._residuals = self._conditioning.at(indices), None
         # A prompt that is scheduled for other steps has no features to wait for.
         level = float(sigma[0]) if self._fast else 0
         conditions = (condition for branch in branches for condition in branch or ())
@@ -98,7 +99,7 @@ class Hooks:
         if self._reuses:
             branches = [branch and [{**condition, "control": None} for condition in branch] for branch in branches]
         else:
-            self._hints.show(slots)
+            self._hints.show(indices)
         return executor(host, branches, x, sigma, options)
 
     def _apply_model(
@@ -113,7 +114,7 @@ class Hooks:
         **rest: Any,
     ) -> Tensor:
         run, branches = self._run, options["cond_or_uncond"]
-        if x.shape[2:] != self._job.encoded["mask"].shape[2:]:
+        if x.shape[2:] != self._segment.encoded["mask"].shape[2:]:
             raise InputError("Conditioning on an area does not work here. Use Conditioning (Set Mask) instead.")
 
         def repeated(tensor: Tensor) -> Tensor:
@@ -126,7 +127,7 @@ class Hooks:
         if control is not None:
             require_residuals_fit(control, self._model)
         if self._residuals is None and not self._reuses:
-            sampling, frames = executor.class_obj.model_sampling, len(run.slots)
+            sampling, frames = executor.class_obj.model_sampling, len(run.indices)
             scaled = sampling.calculate_input(sigma[:frames], x[:frames])
             self._residuals = run.residuals(scaled, sampling.timestep(sigma[:frames]))
         if self._residuals:
@@ -140,7 +141,7 @@ class Hooks:
         return denoised if run.base is None else denoised + repeated(run.base)
 
     def _keep(self, uuids: list[Any], residual: Tensor | None) -> None:
-        frames = len(self._run.slots)
+        frames = len(self._run.indices)
         # The user's context windows may overlap more than ours, or move. Those that do not fit take full steps.
         if sum(len(kept.features) for kept in self._cache.stored()) + frames * len(uuids) > self._cache_room:
             return
@@ -172,7 +173,7 @@ def _cheap_or_full(
     return executor(x, timesteps, text, pooled, control, options, **rest)
 
 
-def _their_slots(options: dict[str, Any], count: int) -> list[int]:
+def _their_indices(options: dict[str, Any], count: int) -> list[int]:
     """The frames that the host's context windows, or AnimateDiff-Evolved's, are running."""
     transformer_options = options.get("transformer_options", {})
     if (window := transformer_options.get("context_window")) is not None:

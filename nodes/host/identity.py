@@ -14,12 +14,12 @@ import torch
 from comfy.ldm.modules.attention import optimized_attention
 from torch import Tensor, nn
 
-from ...videoanydoor_core.compositing.reference import Reference
-from ...videoanydoor_core.diffusion.steering import ImagePrompt
+from ...videoanydoor_core.diffusion.conditioning import ImagePrompt
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.checkpoint import Checkpoint, read_weights
 from ...videoanydoor_core.networks.ip_adapter import ip_adapter_from
 from ...videoanydoor_core.networks.weights import load_reference_encoder
+from ...videoanydoor_core.scene.asset import Asset, centred_pictures
 from .managed import managed, storage_dtype
 from .traits import cross_attentions, layout_of, mismatch, unet_of
 
@@ -31,11 +31,11 @@ IP_ADAPTER_STRENGTH = 0.5
 class HostExtractor:
     name: str
     keys: Any  # a ModelPatcher around ImageKeys, which is on the GPU while sampling
-    encode: Callable[[Sequence[Reference]], tuple[Tensor, Tensor]]  # their tokens, and the unconditional ones
+    encode: Callable[[Sequence[Asset]], tuple[Tensor, Tensor]]  # their tokens, and the unconditional ones
     is_ours: bool
     strength: float
 
-    def prompt(self, references: Sequence[Reference]) -> ImagePrompt:
+    def prompt(self, references: Sequence[Asset]) -> ImagePrompt:
         tokens, unconditional = self.encode(references)
         return ImagePrompt(self.keys.model, tokens, unconditional, self.strength, self.is_ours)
 
@@ -58,9 +58,11 @@ def _ours(checkpoint: Checkpoint, folders: Sequence[Path], strength: float) -> H
     del encoder.extractor.keys  # managed on its own, so that DINOv2 can leave the GPU before sampling
     patcher = managed(nn.ModuleList([encoder.dinov2, encoder.extractor]))
 
-    def encode(references: Sequence[Reference]) -> tuple[Tensor, Tensor]:
+    def encode(references: Sequence[Asset]) -> tuple[Tensor, Tensor]:
         comfy.model_management.load_models_gpu([patcher])
-        return encoder(references, patcher.load_device).cpu(), encoder.extractor.unconditional.detach().cpu()
+        return encoder(
+            centred_pictures(references, encoder.side), patcher.load_device
+        ).cpu(), encoder.extractor.unconditional.detach().cpu()
 
     return HostExtractor(checkpoint.path.name, managed(keys.to(storage_dtype())), encode, True, strength)
 
@@ -76,7 +78,7 @@ def ip_adapter(weights: dict[str, Tensor], name: str, clip_vision: Any, strength
         )
     patcher, side = managed(resampler), clip_vision.image_size
 
-    def encode(references: Sequence[Reference]) -> tuple[Tensor, Tensor]:
+    def encode(references: Sequence[Asset]) -> tuple[Tensor, Tensor]:
         # Its authors' unconditional picture is zeros after normalising: CLIP's mean colour.
         blank = np.full((side, side, 3), clip_vision.image_mean, np.float32)
         pictures = torch.from_numpy(np.stack([*(reference.centred(side, side)[0] for reference in references), blank]))

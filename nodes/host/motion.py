@@ -11,6 +11,7 @@ from comfy.ldm.modules.diffusionmodules.openaimodel import ResBlock
 from torch import Tensor
 
 from ...videoanydoor_core.diffusion.schedules import timestep_sigmas
+from ...videoanydoor_core.diffusion.settings import settings_for_motion
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.animatediff import read_motion
 from ...videoanydoor_core.networks.architecture import NoiseSchedule
@@ -32,8 +33,9 @@ def with_motion_file(model: Any, path: Path) -> Any:
     module = read_motion(path, layout_of(model), storage_dtype())
     model = with_motion(model, module.layers, path.name)
     set_schedule(model, module.schedule)
-    if traits_of(model).name is None or module.recipe.grid:
-        set_traits(model, recipe=module.recipe)
+    settings = settings_for_motion(module)
+    if traits_of(model).name is None or settings.grid:
+        set_traits(model, settings=settings)
     return model
 
 

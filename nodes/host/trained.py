@@ -13,21 +13,20 @@ import comfy.utils
 import torch
 from torch import Tensor, nn
 
-from ...videoanydoor_core.compositing.window import Framing
-from ...videoanydoor_core.diffusion.recipes import recipe_for
+from ...videoanydoor_core.diffusion.settings import settings_for
+from ...videoanydoor_core.diffusion.unet_refiner import crop_spec_for, light_estimator, scope_for
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.architecture import INPAINTING_CHANNELS, LATENT_CHANNELS, UNetLayout
+from ...videoanydoor_core.networks.autoencoder import LightAutoencoder
 from ...videoanydoor_core.networks.checkpoint import Checkpoint, require_fit
-from ...videoanydoor_core.networks.codec import LightCodec
-from ...videoanydoor_core.networks.light import light_estimator
 from .motion import set_schedule, with_trained_motion
 from .traits import name_of, require_layout, set_traits, traits_of, unet_of
 
 
 class LightLatents(comfy.latent_formats.LatentFormat):
-    scale_factor = LightCodec.scale
-    spacial_downscale_ratio = LightCodec.cell
-    latent_rgb_factors = (torch.eye(LATENT_CHANNELS, 3) / LightCodec.scale).tolist()
+    scale_factor = LightAutoencoder.scale
+    spacial_downscale_ratio = LightAutoencoder.downscale
+    latent_rgb_factors = (torch.eye(LATENT_CHANNELS, 3) / LightAutoencoder.scale).tolist()
 
 
 class _CompactConfig(comfy.supported_models_base.BASE):
@@ -107,13 +106,14 @@ def with_trained_decoder(model: Any, checkpoint: Checkpoint) -> Any:
 
 
 def _adopt(model: Any, checkpoint: Checkpoint) -> None:
-    layout, earlier = checkpoint.architecture, traits_of(model).recipe
+    layout, earlier = checkpoint.architecture, traits_of(model).settings
     set_schedule(model, layout.schedule)
     set_traits(
         model,
         name=checkpoint.path.name,
-        framing=Framing.for_architecture(layout),
+        crop_spec=crop_spec_for(layout),
+        scope=scope_for(layout),
         predicts_change=layout.predicts == "change",
         estimate_light=light_estimator(checkpoint),
-        recipe=earlier if earlier.grid else recipe_for(layout),  # distilled motion layers keep their timesteps
+        settings=earlier if earlier.grid else settings_for(layout),  # distilled motion layers keep their timesteps
     )

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import comfy.model_sampling
 from comfy.ldm.modules.attention import SpatialTransformer
 from comfy.ldm.modules.diffusionmodules.openaimodel import UNetModel
 
-from ...videoanydoor_core.compositing.light import LightEstimator, closed_form_light
-from ...videoanydoor_core.compositing.window import Framing
-from ...videoanydoor_core.diffusion.recipes import PUBLIC, Recipe
+from ...videoanydoor_core.analysis.light import LightEstimator, closed_form_light
+from ...videoanydoor_core.diffusion.settings import PUBLIC, SamplerSettings
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.architecture import UNetLayout
 from ...videoanydoor_core.networks.kinds import family_of
+from ...videoanydoor_core.render.crop import CropSpec
+from ...videoanydoor_core.scene.settings import PaintScope
 
 KEY = "videoanydoor"
 Block = tuple[str, int]  # as the host names them, such as ("input", 4)
@@ -24,10 +25,11 @@ VIDEO_MODEL_SIZE = 624  # the area of Wan's 832x480
 @dataclass(frozen=True)
 class Traits:
     name: str | None = None  # of our weights in its U-Net
-    framing: Framing | None = None
+    crop_spec: CropSpec | None = None
+    scope: PaintScope = field(default_factory=PaintScope)
     predicts_change: bool = False
     estimate_light: LightEstimator = closed_form_light
-    recipe: Recipe = PUBLIC
+    settings: SamplerSettings = PUBLIC
     motion_name: str | None = None
     frames_at_once: int = 16
 
@@ -40,13 +42,13 @@ def set_traits(model: Any, **changes: Any) -> None:
     model.set_attachments(KEY, replace(traits_of(model), **changes))
 
 
-def framing_of(model: Any) -> Framing:
-    if framing := traits_of(model).framing:
-        return framing
+def crop_spec_of(model: Any) -> CropSpec:
+    if crop_spec := traits_of(model).crop_spec:
+        return crop_spec
     latent_format = model.get_model_object("latent_format")
     if latent_format.latent_dimensions == 3:
-        return Framing(VIDEO_MODEL_SIZE, multiple=32, frame_step=latent_format.temporal_downscale_ratio)
-    return Framing(1024 if model.model.adm_channels else 512)
+        return CropSpec(VIDEO_MODEL_SIZE, multiple=32, frame_step=latent_format.temporal_downscale_ratio)
+    return CropSpec(1024 if model.model.adm_channels else 512)
 
 
 def unet_of(model: Any) -> Any:
@@ -55,7 +57,7 @@ def unet_of(model: Any) -> Any:
     if not isinstance(unet, UNetModel):
         raise InputError(
             f"`model` is {type(model.model.model_config).__name__}, and this node needs SD1.5, SDXL or the compact "
-            "model. For a video model, use Guide Video Model with the stock sampler."
+            "model. Insert takes Wan VACE too. For other video models, use Guide Video Model with the stock sampler."
         )
     return unet
 

@@ -7,11 +7,11 @@ import numpy as np
 from support.scenes import texture
 
 from videoanydoor_core.applications.subject import Subject
-from videoanydoor_core.compositing.shot import Shot
 from videoanydoor_core.geometry import project, scale_and_shift
+from videoanydoor_core.job import Job, Staging
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.media.masks import Masks
-from videoanydoor_core.media.writers import to_arrays
+from videoanydoor_core.pipeline import as_arrays
 from videoanydoor_core.tracks.model import Tracks
 
 SIZE = (240, 160)
@@ -71,7 +71,7 @@ class Take:
     def subject(self):
         clip = ArrayClip(self.frames)
         visible = ((self.points > 0) & (self.points < clip.size)).all(-1)
-        return Subject(clip, Masks.from_array(self.masks, clip), Tracks(self.points, visible, clip.size))
+        return Subject(clip, Masks(clip.size, self.masks), Tracks(self.points, visible, clip.size))
 
 
 def colour_features(rgb, cells):
@@ -82,8 +82,7 @@ def colour_features(rgb, cells):
 
 def drafted(frames, references, motion, staging=None):
     """The frames and the edit masks."""
-    shot = Shot.stage(ArrayClip(frames), references, motion, staging)
-    return to_arrays(shot.clip, shot.draft())
+    return as_arrays(Job(ArrayClip(frames), tuple(references), motion, staging or Staging()))
 
 
 def magenta_in(frames):

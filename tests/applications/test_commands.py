@@ -63,7 +63,7 @@ def test_a_logo_stays_on_its_surface(insert, tmp_path):
     ("options", "cause"),
     [
         ("--replace empty", "empty on every frame"),
-        ("--replace inverted", "must be white on the old object"),
+        ("--replace inverted --mask-polarity white", "must be white on the old object"),
         ("--replace missing.png", "missing.png"),
         ("--replace new.png", "20x30 but the clip is 240x160"),
         ("--replace masks --size 0", "size is 0"),

@@ -18,7 +18,7 @@ PICKED = {
 
 
 def prepared(picture):
-    return (core("compositing.reference").Reference.from_picture(picture),)
+    return (core("scene.asset").Asset.from_picture(picture),)
 
 
 def still(x, y):
@@ -27,7 +27,8 @@ def still(x, y):
 
 def warped(reference, motion, staging=None, video=VIDEO):
     return [
-        each.numpy() for each in run("WarpReference", video=video, reference=reference, motion=motion, staging=staging)
+        each.numpy()
+        for each in run("WarpReference", video=video, reference=reference, motion=motion, staging=staging)[:2]
     ]
 
 

@@ -3,21 +3,21 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from applications.footage import Take, backgrounds, cameras, drafted, magenta_in, oval, seen, slide
+from applications.footage import Take, backgrounds, cameras, magenta_in, oval, seen, slide
 from support.data import shared
 from support.scenes import card, centroid, texture
 
 from videoanydoor_core.applications.landmarks import LANDMARKS, drawn_face, find_landmarks
 from videoanydoor_core.applications.replace import replacement
 from videoanydoor_core.applications.subject import find_subject
-from videoanydoor_core.compositing.look import PLAIN
-from videoanydoor_core.compositing.reference import Reference
-from videoanydoor_core.compositing.staging import Staging
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.geometry import project
+from videoanydoor_core.job import Staging
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.media.pictures import read_picture
 from videoanydoor_core.motion.placement import place
+from videoanydoor_core.pipeline import as_arrays
+from videoanydoor_core.scene.asset import Asset
 from videoanydoor_core.tracking.features import PatchFeatures
 from videoanydoor_core.tracks.model import Tracks
 
@@ -30,14 +30,19 @@ def shirt():
     cloth = card(60, 90, (0.1, 0.2, 0.7))
     cloth[38:52, 23:37, :3] = 1
     cloth[30:, :10] = cloth[30:, 50:] = 0
-    return Reference.from_picture(cloth)
+    return Asset.from_picture(cloth)
 
 
 def tried_on(take, subject=None):
-    motion, staging, references = replacement(
-        "garment", subject or take.subject(), [shirt()], None, None, Staging(PLAIN)
+    job = replacement(
+        "garment",
+        subject or take.subject(),
+        [shirt()],
+        None,
+        None,
+        Staging({"light": 0, "softness": 0, "grain": 0, "motion_blur": 0}),
     )
-    return motion, *drafted(take.frames, references, motion, staging)
+    return job.motion, *as_arrays(job)
 
 
 def test_a_garment_covers_the_old_one_and_nothing_else():
@@ -88,12 +93,11 @@ def talking():
 def portrait():
     """Another skin, and a dark mark on one cheek."""
     face = drawn_face().clip(0, 1) * np.float32((0.7, 0.6, 0.5))
-    return Reference.from_picture(cv2.circle(face, (100, 148), 6, (0.15, 0.1, 0.1), -1))
+    return Asset.from_picture(cv2.circle(face, (100, 148), 6, (0.15, 0.1, 0.1), -1))
 
 
 def check_face_swap(take, gaps, subject):
-    motion, staging, references = replacement("face", subject, [portrait()], FEATURES)
-    frames, _ = drafted(take.frames, references, motion, staging)
+    frames, _ = as_arrays(replacement("face", subject, [portrait()], FEATURES))
     centring = np.array([[1, 0, 128], [0, 1, 128], [0, 0, 1]])
     new, old = (
         np.array([seen(frame, centring @ np.linalg.inv(pose), (256, 256)) for frame, pose in zip(each, take.poses)])

@@ -7,16 +7,20 @@ import pytest
 from applications.footage import Take, backgrounds, cameras, colour_features, magenta_in, oval, slide
 from support.scenes import psnr
 
-from videoanydoor_core.applications.filling import inpainted
-from videoanydoor_core.applications.removal import Erased
+from videoanydoor_core.analysis.clean_plate import clean_plate
 from videoanydoor_core.applications.replace import replacement
-from videoanydoor_core.compositing.reference import Reference
+from videoanydoor_core.imaging.fill import inpainted
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.media.masks import Masks
+from videoanydoor_core.scene.asset import Asset
+
+
+def erased(subject, *holdouts):
+    return clean_plate(subject.clip, [subject.removal()], holdouts)
 
 
 def cleaned(subject, removal=None):
-    frames, removal = subject.clip.pixels.copy(), removal or Erased({subject: 1})
+    frames, removal = subject.clip.pixels.copy(), removal or erased(subject)
     for index, frame in enumerate(frames):
         if fill := removal.fill(index):
             frame[fill.area.slices] += fill.mask[..., None] * (fill.pixels - frame[fill.area.slices])
@@ -80,7 +84,7 @@ def test_nothing_is_borrowed_across_a_cut():
 
 def test_frames_without_the_subject_are_left_alone():
     take = Take(backgrounds(cameras(24)), oval(), slide(24, (-120, 80), (360, 80)))
-    removal, absent = Erased({take.subject(): 1}), ~take.masks.any((1, 2))
+    removal, absent = erased(take.subject()), ~take.masks.any((1, 2))
     assert [removal.fill(frame) is None for frame in range(24)] == absent.tolist()
     assert fidelity(take, cleaned(take.subject(), removal)) > 45
 
@@ -88,11 +92,11 @@ def test_frames_without_the_subject_are_left_alone():
 def test_a_second_removal_does_not_bring_back_the_first():
     first = Take(backgrounds(cameras(20)), oval(), slide(20, (50, 70), (190, 70)))
     second = Take(first.frames, oval(), slide(20, (190, 90), (50, 90)))
-    staging, new = None, [Reference(oval(colour=(0, 0, 1)))]
+    staging, new = None, [Asset(oval(colour=(0, 0, 1)))]
     for take in (first, second):
         subject = replace(take.subject(), clip=ArrayClip(second.frames))
         staging = replacement("object", subject, new, colour_features, staging=staging).staging
-    assert not magenta_in(cleaned(subject, staging.removal)).any()
+    assert not magenta_in(cleaned(subject, clean_plate(subject.clip, staging.removals))).any()
 
 
 def test_what_stays_in_front_is_not_taken_for_background():
@@ -100,7 +104,7 @@ def test_what_stays_in_front_is_not_taken_for_background():
     passing = Take(take.frames, oval(20, 150), slide(20, (40, 80), (200, 80)))
     take.frames, take.masks = passing.frames, take.masks * (1 - passing.masks)
     subject = take.subject()
-    frames = cleaned(subject, Erased({subject: 1}, in_front=Masks.from_array(passing.masks, subject.clip)))
+    frames = cleaned(subject, erased(subject, Masks.from_array(passing.masks, subject.clip)))
     assert not magenta_in(frames)[passing.masks == 0].any()
 
 
@@ -109,7 +113,7 @@ def test_memory_does_not_grow_with_the_clip():
         poses = np.resize(slide(16, (60, 80), (180, 80)), (frame_count, 3, 3))
         subject = Take(backgrounds(cameras(1)).repeat(frame_count, 0), oval(), poses).subject()
         tracemalloc.start()
-        Erased({subject: 1})
+        erased(subject)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

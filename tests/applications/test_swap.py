@@ -10,19 +10,21 @@ from videoanydoor_core.applications.replace import replacement
 from videoanydoor_core.applications.riding import riding
 from videoanydoor_core.applications.settings import Settings
 from videoanydoor_core.applications.swap import swap_motion
-from videoanydoor_core.compositing.look import PLAIN
-from videoanydoor_core.compositing.reference import Reference
-from videoanydoor_core.compositing.staging import Staging
 from videoanydoor_core.geometry import project
+from videoanydoor_core.imaging.levels import to_float
+from videoanydoor_core.job import Staging
 from videoanydoor_core.media.clips import FileClip
 from videoanydoor_core.media.masks import read_mask
-from videoanydoor_core.media.pictures import read_picture, to_float
-from videoanydoor_core.motion.bend import bend
+from videoanydoor_core.media.pictures import read_picture
 from videoanydoor_core.motion.document import motion_from_boxes
+from videoanydoor_core.motion.mls import mls_warp
 from videoanydoor_core.motion.placement import place
+from videoanydoor_core.pipeline import as_arrays
+from videoanydoor_core.scene.asset import Asset
+from videoanydoor_core.scene.settings import PLAIN
 from videoanydoor_core.tracking.features import PatchFeatures
 
-BLUE = Reference(oval(colour=(0, 0, 1)))
+BLUE = Asset(oval(colour=(0, 0, 1)))
 
 
 def placed(take, reference=BLUE, features=colour_features, **settings):
@@ -39,9 +41,8 @@ def creature(head_on_left):
 @pytest.mark.parametrize("shape", [(8, 60), (90, 20)], ids=["thin", "wide"])
 def test_a_swap_leaves_nothing_of_the_old_object_and_changes_only_its_edit_mask(shape):
     take = Take(backgrounds(cameras(16, pan=(2, 0))), oval(), slide(16, (70, 80), (160, 90)))
-    new = Reference.from_picture(card(*shape, colour=(0, 0, 1)))
-    motion, staging, references = replacement("object", take.subject(), [new], colour_features)
-    frames, edited = drafted(take.frames, references, motion, staging)
+    new = Asset.from_picture(card(*shape, colour=(0, 0, 1)))
+    frames, edited = as_arrays(replacement("object", take.subject(), [new], colour_features))
     assert not magenta_in(frames).any()
     assert (edited[take.masks > 0] == 1).all()
     assert np.array_equal(frames[edited == 0], take.frames[edited == 0])
@@ -78,7 +79,7 @@ def test_the_new_head_nods_with_the_old_head():
     take = Take(backgrounds(cameras(24)), creature(True), slide(24, (120, 80), (120, 80)))
     nod = 6 * np.sin(np.linspace(0, 2 * np.pi, 24))
     take.points[:, take.points[0, :, 0] < 100, 1] += nod[:, None]
-    (placement,) = placed(take, Reference(creature(False)))
+    (placement,) = placed(take, Asset(creature(False)))
     heights = placement.pin_positions[..., 1]
     head, tail = heights[:, placement.pin_points[:, 0].argmax()], heights[:, placement.pin_points[:, 0].argmin()]
     assert placement.corners[0, 0, 0] > placement.corners[0, 1, 0]
@@ -99,7 +100,7 @@ def test_bad_matches_and_wild_tracks_neither_fold_nor_tear(seed):
     (placement,) = placed(take, features=lambda _, cells: rng.normal(size=(cells, cells, 8)), bend=2)
     grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 60)] * 2), -1)
     for targets in placement.pin_targets:
-        down, across = np.gradient(bend(grid, targets, placement.pin_points, placement.aspect), 1 / 59, axis=(0, 1))
+        down, across = np.gradient(mls_warp(grid, targets, placement.pin_points, placement.aspect), 1 / 59, axis=(0, 1))
         areas = np.linalg.det(np.stack([across, down], -1))
         assert 0.2 < areas.min() <= areas.max() < 4
 
@@ -112,7 +113,7 @@ def test_gentle_bending_is_left_as_it_is():
 
 def test_a_rider_stays_where_it_was_put_on_its_carrier():
     take = Take(backgrounds(cameras(20)), oval(), slide(20, (60, 90), (170, 100), turn=25, zoom=1.3))
-    hat = [Reference.from_picture(card(20, 20, (1, 1, 1)))]
+    hat = [Asset.from_picture(card(20, 20, (1, 1, 1)))]
     motion = riding(motion_from_boxes([(0, 25, 25, 10, 10)], (120, 80)), hat, take.subject())
     covered = drafted(take.frames, hat, motion, Staging(PLAIN))[1]
     truth = project(take.poses, np.array([[0, -30]]))[:, 0]
@@ -125,6 +126,6 @@ def test_a_rider_stays_where_it_was_put_on_its_carrier():
 )
 def test_real_objects_end_up_facing_the_same_way(clip, name, flipped):
     picture = to_float(next(FileClip(shared(f"data/clips/{clip}.mp4")).frames()).rgb)
-    old = Reference.from_picture(picture, read_mask(shared(f"data/masks/{clip}/00000.png")))
-    new = Reference.from_picture(read_picture(shared(f"data/objects/{name}.png")))
+    old = Asset.from_picture(picture, read_mask(shared(f"data/masks/{clip}/00000.png")))
+    new = Asset.from_picture(read_picture(shared(f"data/objects/{name}.png")))
     assert correspond(new.pixels, old.pixels, PatchFeatures()).mirrored == flipped

@@ -5,15 +5,17 @@ import json
 import numpy as np
 import pytest
 
-from videoanydoor_core.compositing.reference import Reference
-from videoanydoor_core.compositing.shot import Shot
 from videoanydoor_core.errors import InputError
-from videoanydoor_core.geometry import UNIT_SQUARE, square_to_quad
+from videoanydoor_core.geometry import UNIT_SQUARE, Rect, square_to_quad
+from videoanydoor_core.job import Job
 from videoanydoor_core.media.clips import ArrayClip
-from videoanydoor_core.motion.bend import bend
 from videoanydoor_core.motion.document import validate_motion
 from videoanydoor_core.motion.maps import pin_colour
+from videoanydoor_core.motion.mls import mls_warp
 from videoanydoor_core.motion.placement import place
+from videoanydoor_core.pipeline import scene_objects
+from videoanydoor_core.render.warp import stacked_warp
+from videoanydoor_core.scene.asset import Asset
 
 from .driver import box_key, decode_picture, document_of
 
@@ -110,7 +112,7 @@ PLACE_IN_BROWSER = """([text, probes]) => {
   const { doc, size, frameCount, aspects, camera } = JSON.parse(text);
   const { problem } = readDocument(JSON.stringify(doc));
   if (problem) throw new Error(problem);
-  const scene = new Scene(doc.canvas, size, frameCount, camera);
+  const scene = new Scene(doc.canvas, size, frameCount, { toFrame: camera, cuts: [] });
   return JSON.stringify(backToFront(doc.objects).map((index) => {
     const placement = scene.place(doc.objects[index], aspects[doc.objects[index].reference]);
     return Array.from({ length: frameCount }, (_, frame) => {
@@ -141,7 +143,7 @@ def test_positions_agree_on_random_documents(page, record_property):
             assert miss < 0.01, seed
             worst = max(worst, miss)
             for frame, targets in zip(frames, placement.pin_targets) if placement.pin_points.size else ():
-                bent = bend(np.array(PROBES), placement.pin_points, targets, placement.aspect)
+                bent = mls_warp(np.array(PROBES), placement.pin_points, targets, placement.aspect)
                 assert np.allclose(frame["bent"], bent, atol=1e-4), seed
     record_property("largest difference, px", worst)
 
@@ -188,8 +190,8 @@ def test_the_painted_cut_out_is_where_python_paints_it(page, item, record_proper
         picture[y : y + 20, x : x + 20, channel] = 255
     size, document = (400, 360), document_of(item)
     clip = ArrayClip(np.zeros((1, size[1], size[0], 3), np.uint8))
-    shot = Shot.stage(clip, [Reference.from_picture(picture.astype(np.float32) / 255)], validate_motion(document))
-    truth = shot.bare_layer(0, shot.bounds)
+    job = Job(clip, (Asset.from_picture(picture.astype(np.float32) / 255),), validate_motion(document))
+    truth = stacked_warp(scene_objects(job), 0, Rect(0, 0, *clip.size))
     painted = np.asarray(decode_picture(page.evaluate(PAINT, [document, size, 1.5, picture.ravel().tolist()]))) / 255
     painted[..., :3] *= painted[..., 3:]
 

@@ -11,8 +11,8 @@ from PIL import Image
 from support.comfy import PromptFailed
 from support.data import shared
 
+from videoanydoor_core.imaging.levels import from_float, to_float
 from videoanydoor_core.media.clips import FileClip
-from videoanydoor_core.media.pictures import from_float, to_float
 
 from .driver import EDITOR, EDITOR_ID, OUTPUT_ID, box_key, document_of, draft_prompt, node, output_frames
 from .media import frame_number, numbered_frame, red_centre, write_clip

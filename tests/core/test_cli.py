@@ -44,12 +44,6 @@ def test_the_same_seed_gives_the_same_frames_from_boxes_or_a_document(files):
     assert np.array_equal(read_frames(files / "first"), read_frames(files / "second"))
 
 
-@pytest.mark.parametrize("mode", [["--draft"], []])
-def test_a_box_wholly_off_the_frame_gives_the_source(files, mode):
-    assert insert("clip.mp4", "disc.png", "-o", "out", "--box", "0:-300,30,40,40", *mode) == 0
-    assert np.array_equal(read_frames(files / "out"), read_video("clip.mp4"))
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -6,10 +6,10 @@ from diffusers import DDIMScheduler
 from support.scenes import relative_error
 
 from videoanydoor_core.diffusion.anchor import Anchor
+from videoanydoor_core.diffusion.context_windows import blend_windows, context_windows, segments
+from videoanydoor_core.diffusion.deep_cache import DeepCache
 from videoanydoor_core.diffusion.inversion import invert
 from videoanydoor_core.diffusion.schedules import clip_noise, denoised_from, network_target, steps_from, timestep_sigmas
-from videoanydoor_core.diffusion.shortcuts import FeatureCache
-from videoanydoor_core.diffusion.time_windows import blend_windows, segments, time_windows
 from videoanydoor_core.networks.architecture import NoiseSchedule
 
 SIGMAS = timestep_sigmas(NoiseSchedule())
@@ -73,7 +73,7 @@ def test_the_anchor_lets_go_of_the_object_but_never_the_background():
 @pytest.mark.parametrize("length", [1, 8, 16])
 def test_windows_and_segments_cover_every_length_and_overlap(length):
     for count in range(1, 200):
-        for runs in (time_windows(count, length), segments(count, length)):
+        for runs in (context_windows(count, length), segments([range(count)], length)):
             assert runs[0].start == 0 and runs[-1].stop == count
             assert all(first.stop - second.start >= length // 4 for first, second in pairwise(runs))
             assert all(min(count, length) <= len(run) <= 5 * length for run in runs)
@@ -93,9 +93,13 @@ def test_every_window_of_a_long_clip_draws_on_the_same_noise():
 
 
 def test_features_serve_two_steps_and_never_a_branch_that_lacks_them():
-    cache, reused = FeatureCache(), []
+    cache, reused = DeepCache(), []
     for branches in ["p", "p", "pn", "pn", "p", "p", "p"]:
         reused.append(cache.start_step("window", branches))
         if not reused[-1]:
             cache["window"].update(dict.fromkeys(branches))
     assert reused == [False, True, False, True, True, False, True]
+
+
+def test_no_segment_spans_a_cut():
+    assert segments([range(12), range(12, 15)], 8) == [range(12), range(12, 15)]

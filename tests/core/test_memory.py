@@ -4,15 +4,15 @@ import tracemalloc
 from dataclasses import dataclass, field
 
 import numpy as np
-from support.scenes import box, disc, document, footage
+from support.scenes import box, disc, footage
+from support.shots import region_of, shot_of
 
-from videoanydoor_core.compositing.composite import Blend, composite
-from videoanydoor_core.compositing.reference import Reference
-from videoanydoor_core.compositing.shot import Shot
-from videoanydoor_core.compositing.window import Framing, Window
+from videoanydoor_core.job import Staging
 from videoanydoor_core.media.clips import DEFAULT_RATE
 from videoanydoor_core.media.frames import RgbFrame
-from videoanydoor_core.motion.document import validate_motion
+from videoanydoor_core.render.crop import CropSpec
+from videoanydoor_core.render.refinement import refined
+from videoanydoor_core.scene.settings import Blend
 
 
 @dataclass
@@ -36,11 +36,10 @@ class StreamedClip:
 
 def edited_and_peak(clip, item):
     """The frames that got a patch, and the most bytes held on the way through crop and composite."""
-    motion = validate_motion(document(item, size=clip.size))
     tracemalloc.start()
-    window = Window.around(Shot.stage(clip, [Reference.from_picture(disc())], motion), Framing(128))
-    decoded = [pixels.draft for pixels in window.pixels()]
-    edited = [index for index, (_, patch) in enumerate(composite(window, decoded, Blend())) if patch]
+    region = region_of(shot_of(clip, [disc()], item, staging=Staging()), CropSpec(128))
+    decoded = [pixels.draft for pixels in region.pictures()]
+    edited = [index for index, (_, patch) in enumerate(refined(region, decoded, Blend())) if patch]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return edited, peak

@@ -6,9 +6,9 @@ from scipy.interpolate import PchipInterpolator
 from support.scenes import box, document
 
 from videoanydoor_core.errors import InputError
-from videoanydoor_core.motion.bend import bend
 from videoanydoor_core.motion.document import STARTER, parse_motion, validate_motion
 from videoanydoor_core.motion.maps import pin_colour, trajectory_map
+from videoanydoor_core.motion.mls import mls_warp
 from videoanydoor_core.motion.placement import place
 
 
@@ -88,10 +88,10 @@ def test_a_lost_canvas_pin_rides_on_the_box():
 def test_bending_is_exact_at_the_pins_and_for_rigid_motion(count):
     rng = np.random.default_rng(count)
     held, moved, points = rng.random((count, 2)), rng.random((count, 2)), rng.random((30, 2))
-    assert bend(held, held, moved, 1.7) == pytest.approx(moved, abs=1e-6)
+    assert mls_warp(held, held, moved, 1.7) == pytest.approx(moved, abs=1e-6)
     turn = np.array([[0.6, 0.8], [-0.8, 0.6]]) if count > 1 else np.eye(2)
-    assert bend(points, held, held @ turn + 0.3, 1) == pytest.approx(points @ turn + 0.3, abs=1e-6)
-    assert np.isfinite(bend(points, np.zeros((count, 2)), moved, 1)).all()
+    assert mls_warp(points, held, held @ turn + 0.3, 1) == pytest.approx(points @ turn + 0.3, abs=1e-6)
+    assert np.isfinite(mls_warp(points, np.zeros((count, 2)), moved, 1)).all()
 
 
 def test_a_map_has_a_trail_and_a_disc_in_each_visible_pins_colour():
@@ -107,7 +107,7 @@ def test_a_map_has_a_trail_and_a_disc_in_each_visible_pins_colour():
     [
         ("{", "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
-        ('{"version": 2}', "version 2.*Update"),
+        ('{"version": 3}', "version 3.*Update"),
         (document({"box": [box(0, float("nan"), 0)]}), r"objects\[0\]\.box\[0\]\.x: .*finite"),
         (document({"box": [box(0, 0, 0, width=0)]}), r"box\[0\]\.width"),
         (document({"box": [box(3, 0, 0), box(3, 1, 1)]}), "two keys are on frame 3"),

@@ -9,8 +9,8 @@ from support.scenes import relative_error
 
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.networks import architecture
+from videoanydoor_core.networks.autoencoder import LightAutoencoder
 from videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint, read_weights, save_checkpoint
-from videoanydoor_core.networks.codec import LightCodec
 from videoanydoor_core.networks.devices import quickest_kernels
 from videoanydoor_core.networks.dinov2 import DinoSize, Dinov2, load_dinov2
 from videoanydoor_core.networks.pretrained import model_folder
@@ -53,7 +53,7 @@ def test_a_gated_dinov2_is_read_from_a_models_folder(tmp_path):
 @pytest.mark.parametrize(("name", "skips"), [("COMPACT", 6), ("SD15", 12), ("SDXL", 9)])
 def test_the_warper_builds_at_every_size_and_fits_its_unet(name, skips):
     layout = getattr(architecture, name)
-    side, latent = layout.window_size, layout.window_size // layout.latent_cell
+    side, latent = layout.window_size, layout.window_size // layout.downscale
     with torch.device("meta"):
         warper = PixelWarper(layout.warper, layout.unet).half()
         hint = warper.hint(*(torch.empty(count, depth, side, side).half() for count, depth in ((1, 3), (2, 3), (2, 4))))
@@ -75,8 +75,10 @@ def test_each_of_the_warpers_inputs_reaches_its_hint(literal_warp):
 
 
 def test_the_light_codec_keeps_every_cells_colour():
-    latents = LightCodec().encode(torch.rand(2, 3, 32, 48))
-    assert torch.allclose(LightCodec().encode(LightCodec().decode(latents))[:, :3], latents[:, :3], atol=1e-5)
+    latents = LightAutoencoder().encode(torch.rand(2, 3, 32, 48))
+    assert torch.allclose(
+        LightAutoencoder().encode(LightAutoencoder().decode(latents))[:, :3], latents[:, :3], atol=1e-5
+    )
 
 
 def test_the_shipped_checkpoint_is_small_and_whole():

@@ -3,16 +3,12 @@
 import numpy as np
 import pytest
 from support.scenes import box, disc, footage
-from support.shots import shot_of
+from support.shots import job_of
 
-from videoanydoor_core.compositing.look import Look
-from videoanydoor_core.compositing.shot import Shot
-from videoanydoor_core.compositing.staging import Staging
 from videoanydoor_core.diffusion.standalone import load_model
-from videoanydoor_core.media.writers import to_arrays
-from videoanydoor_core.motion.document import motion_from_boxes
+from videoanydoor_core.job import Staging
 from videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint
-from videoanydoor_core.pipeline import insert
+from videoanydoor_core.pipeline import as_arrays
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +18,8 @@ def model():
 
 def inserted(model, tint, picture, frames):
     scene = np.broadcast_to(footage(1) * np.float32(tint), (frames, 120, 160, 3))
-    plain = shot_of(scene, [picture], {"box": [box(0, 0, 0)]})
-    motion = motion_from_boxes([(0, 50, 30, 60, 60)], (160, 120))
-    shot = Shot.stage(plain.clip, plain.references, motion, Staging(Look(grain=0)), model.estimate_light)
-    return to_arrays(shot.clip, insert(shot, model))[0][:, 45:75, 65:95]
+    job = job_of(scene, [picture], {"box": [box(0, 50, 30, 60, 60)]}, staging=Staging({"grain": 0}))
+    return as_arrays(job, model)[0][:, 45:75, 65:95]
 
 
 def test_300_warm_frames_end_as_they_begin_with_no_step_between_windows(model):

@@ -9,11 +9,11 @@ from support.scenes import disc, footage, read_video, write_video
 from training.material import rolling_disc, write_pictures
 
 from videoanydoor_core.cli import main
-from videoanydoor_core.compositing.reference import Reference
 from videoanydoor_core.evaluation.relighting import LIGHTS, relighting_cases
 from videoanydoor_core.evaluation.report import Report
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.motion.document import motion_from_boxes
+from videoanydoor_core.scene.asset import Asset
 
 
 def command(*parts):
@@ -90,7 +90,7 @@ def test_names_in_the_report_stay_text(tmp_path):
 
 def test_relighting_on_a_case_worked_by_hand():
     # A scene that is white at its brightest, and a card of 0.8. Dimmed by half, a paste is 0.4 out.
-    scene, card = footage(1), Reference.from_picture(np.full((48, 48, 3), 0.8, np.float32))
+    scene, card = footage(1), Asset.from_picture(np.full((48, 48, 3), 0.8, np.float32))
     scene[:, :10] = 1
     cases = {case.light: case.psnr for case in relighting_cases({"": ArrayClip(scene)}, {"": card}, None, per_clip=1)}
     assert list(cases) == list(LIGHTS)

@@ -6,17 +6,17 @@ import torch
 from support.scenes import card, disc, footage
 from training.material import STEP, rolling_disc
 
-from videoanydoor_core.compositing.reference import Reference
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.evaluation import score
+from videoanydoor_core.evaluation.embeddings import clip_embedder, mean_cosine, regions
 from videoanydoor_core.evaluation.flicker import flicker
 from videoanydoor_core.evaluation.following import follow_points
-from videoanydoor_core.evaluation.likeness import clip_embedder, likeness, regions
 from videoanydoor_core.evaluation.pixels import psnr
 from videoanydoor_core.evaluation.score import Judges, score_edit
 from videoanydoor_core.evaluation.tapvid import score_tracks
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.media.masks import Masks
+from videoanydoor_core.scene.asset import Asset
 from videoanydoor_core.tracks.model import Tracks
 
 CPU, SIZE = torch.device("cpu"), (160, 96)
@@ -77,7 +77,7 @@ def test_flicker_ignores_movement_and_counts_a_pulse():
 def test_dino_prefers_the_object_that_is_there():
     video, masks = rolling_disc(2)
     found, embed = regions(ArrayClip(video), Masks(SIZE, masks)), Judges.load(None, CPU).embedders["DINO"]
-    same, other = (likeness(embed, found, [Reference.from_picture(picture)]) for picture in (disc(48), card()))
+    same, other = (mean_cosine(embed, found, [Asset.from_picture(picture)]) for picture in (disc(48), card()))
     assert same > 70 > other
 
 
@@ -87,7 +87,7 @@ def test_a_model_that_cannot_be_had_is_reported_missing(monkeypatch):
 
     monkeypatch.setattr(score, "dino_embedder", offline)
     clip, masks = ArrayClip(rolling_disc(2)[0]), Masks(SIZE, np.ones((2, 96, 160), bool))
-    scores = score_edit(clip, clip, masks, Judges.load(None, CPU), Reference.from_picture(disc()))
+    scores = score_edit(clip, clip, masks, Judges.load(None, CPU), Asset.from_picture(disc()))
     assert [name for name, value in scores.values.items() if value is not None] == ["flicker"]
     assert scores.missing["DINO"] == "Cannot download it." and "no CLIP model" in scores.missing["CLIP"]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from support.host import core, pack, run
+from support.host import core, hints_of, pack, run
 from support.scenes import box, relative_error
 
 
@@ -39,12 +39,12 @@ def test_both_adapters_give_the_same_latents(parts, standalone, stage, frames, s
     window, latent = encode(parts, stage(frames))
     in_host = run("Sampler", **parts[0], latent=latent, seed=5, **settings)["samples"]
     settings = {"speed": "auto", **settings}
-    recipe = core("diffusion.recipes").choose_recipe(
-        standalone.recipe, "default", backbone=standalone.adapter.backbone, **settings
+    settings = core("diffusion.settings").choose_settings(
+        standalone.settings, "default", backbone=standalone.adapter.backbone, **settings
     )
-    conditions = standalone.conditions(window.shot.references)
-    outside = core("diffusion.sampling").sample_window(
-        standalone.adapter, latent["videoanydoor_window"], conditions, recipe, 5
+    conditions = standalone.conditions(hints_of(window).references)
+    outside = core("diffusion.sampling").sample_latents(
+        standalone.adapter, latent["videoanydoor_window"], conditions, settings, 5
     )
     error = relative_error(change(latent, in_host), change(latent, outside))
     print(f"relative error of the change: {error:.1e}")
@@ -54,12 +54,12 @@ def test_both_adapters_give_the_same_latents(parts, standalone, stage, frames, s
 def test_both_adapters_invert_alike(parts, standalone, stage):
     window, latent = encode(parts, stage(3))
     in_host = run("DdimInvert", **parts[0], latent=latent, steps=4, start_noise=0.7)
-    recipe, conditions = (
-        replace(standalone.recipe, steps=4, start_noise=0.7),
-        standalone.conditions(window.shot.references),
+    settings, conditions = (
+        replace(standalone.settings, steps=4, start_noise=0.7),
+        standalone.conditions(hints_of(window).references),
     )
-    outside = core("diffusion.sampling").invert_window(
-        standalone.adapter, latent["videoanydoor_window"], conditions, recipe
+    outside = core("diffusion.sampling").invert_latents(
+        standalone.adapter, latent["videoanydoor_window"], conditions, settings
     )
     assert relative_error(change(latent, in_host["samples"]), change(latent, outside.latents)) < 1e-3
 
@@ -94,7 +94,7 @@ def test_frames_in_are_frames_out_and_the_rest_is_untouched(parts, stage, frames
     shot = stage(frames)
     window, latent = encode(parts, shot)
     decoded = parts[1].decode(run("Sampler", **parts[0], latent=latent)["samples"])
-    images, mask = run("Composite", window=window, images=decoded)
+    images, mask, _ = run("Composite", window=window, images=decoded)
     assert images.shape == shot["video"].shape
     assert torch.equal(images[mask == 0], shot["video"][mask == 0])
     assert (mask > 0).float().mean() < 0.4
@@ -105,7 +105,7 @@ def test_frames_without_the_object_are_not_sampled(parts, stage):
     shot = stage(32, {"box": [box(0, 30, 30)], "range": [6, 19]})
     window, latent = encode(parts, shot)
     assert len(latent["samples"]) == 14
-    images, _ = run("Composite", window=window, images=parts[1].decode(latent["samples"]))
+    images, _, _ = run("Composite", window=window, images=parts[1].decode(latent["samples"]))
     assert [not torch.equal(*pair) for pair in zip(images, shot["video"])] == [6 <= frame <= 19 for frame in range(32)]
 
 

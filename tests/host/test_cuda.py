@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support.host import BlockVae, boot, core, run
+from support.host import BlockVae, boot, core, hints_of, run
 from support.public import public_weights
 from support.scenes import relative_error
 
@@ -31,9 +31,9 @@ def test_the_compact_model_matches_the_cpu(vram, stage):
     cpu = core("diffusion.standalone").load_model(
         checkpoints.Checkpoint.open(checkpoints.COMPACT_PATH), None, torch.device("cpu")
     )
-    conditions = cpu.conditions(window.shot.references)
-    on_cpu = core("diffusion.sampling").sample_window(
-        cpu.adapter, latent["videoanydoor_window"], conditions, cpu.recipe, 0
+    conditions = cpu.conditions(hints_of(window).references)
+    on_cpu = core("diffusion.sampling").sample_latents(
+        cpu.adapter, latent["videoanydoor_window"], conditions, cpu.settings, 0
     )
     assert (on_gpu - on_cpu).abs().max() < 2 / 255
 

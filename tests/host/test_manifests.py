@@ -7,6 +7,8 @@ import torch
 from support.host import boot, core, pack, run
 from support.public import manifest, write_hollow
 
+from videoanydoor_core.diffusion.settings import settings_for_motion
+
 MOTION = {"mm_sd_v15_v2": ("SD15", 21), "v3_sd15_mm": ("SD15", 20), "mm_sdxl_v10_beta": ("SDXL", 15)}
 ADAPTERS = {"ip-adapter-plus_sd15": "SD15", "ip-adapter-plus_sdxl_vit-h": "SDXL"}
 
@@ -35,9 +37,10 @@ def test_motion_modules(name, sigma_max):
 
 def test_few_step_modules_bring_their_recipes():
     lightning = motion_from(empty("mm_sd_v15_v2"), "animatediff_lightning_8step_comfyui.safetensors", "SD15")
-    assert (lightning.recipe.steps, lightning.recipe.cfg, lightning.recipe.grid) == (8, 1, 8)
+    settings = settings_for_motion(lightning)
+    assert (settings.steps, settings.cfg, settings.grid) == (8, 1, 8)
     lcm = motion_from({k: v for k, v in empty("mm_sd_v15_v2").items() if "pos_encoder" not in k}, "a.ckpt", "SD15")
-    assert (lcm.recipe.sampler, lcm.layers.layout.longest) == ("lcm", 64)
+    assert (settings_for_motion(lcm).sampler, lcm.layers.layout.longest) == ("lcm", 64)
 
 
 @pytest.mark.parametrize("name", ADAPTERS)

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 import torch
 from diffusers import DDIMScheduler, UNetMotionModel
-from support.host import BlockVae, core, pack, run
+from support.host import BlockVae, core, hints_of, pack, run
 from support.public import PatchMeans, public_weights
 from support.scenes import box, relative_error
 
@@ -76,11 +76,14 @@ def test_one_guided_step_matches_diffusers(stage, family, channels):
     noisy = clean + sigmas[timestep] * torch.randn(clean.shape, generator=torch.Generator().manual_seed(0))
     scaled = inputs = noisy * kept[timestep].sqrt()
     if channels == 9:
-        source = torch.stack([torch.from_numpy(pixels.source) for pixels in window.pixels()])
-        holes = torch.stack([torch.from_numpy(pixels.repaint) for pixels in window.pixels()])[..., None]
+        source = torch.stack([torch.from_numpy(pixels.source) for pixels in window.pictures()])
+        holes = torch.stack([torch.from_numpy(pixels.repaint) for pixels in window.pictures()])[..., None]
         inputs = torch.cat([scaled, mask, BlockVae().encode(source * (1 - holes) + 0.5 * holes) * scale], 1)
-    pictures = [window.shot.references[0].centred(224, 224)[0], torch.tensor(PatchMeans.image_mean).expand(224, 224, 3)]
-    unet, noises, (width, height) = diffusers_video_unet(weights, family), [], window.size
+    pictures = [
+        hints_of(window).references[0].centred(224, 224)[0],
+        torch.tensor(PatchMeans.image_mean).expand(224, 224, 3),
+    ]
+    unet, noises, (width, height) = diffusers_video_unet(weights, family), [], window.crop.size
     for ((text, options),), picture in zip((positive, negative), pictures):
         sizes = torch.tensor([[height, width, 0, 0, height, width]])
         added = {"text_embeds": options["pooled_output"], "time_ids": sizes}
@@ -179,15 +182,17 @@ def test_each_objects_tokens_act_only_in_its_box(stage):
     weights = weights_for("sd15", 4)
     shot = stage(1, {"box": [box(0, 10, 40)]}, {"box": [box(0, 110, 40)], "reference": 1})
     window, _, latent = encode(shot, 128)
-    steering = core("diffusion.steering")
-    backbone = steering.Backbone("test", False, False, 16, 1.0, 8)
-    prompt = weights.wired["id_extractor"].prompt(window.shot.references)
+    conditioning = core("diffusion.conditioning")
+    backbone = conditioning.Backbone("test", False, False, 16, 1.0, 8)
+    prompt = weights.wired["id_extractor"].prompt(hints_of(window).references)
     height, width = latent["samples"].shape[2:]
     query = torch.randn(1, height * width, 32)
 
     def attended(tokens):
-        conditions = steering.Conditions(steering.ImagePrompt(prompt.keys, tokens, prompt.unconditional))
-        frames = steering.Steering(latent["videoanydoor_window"], conditions, backbone, "cpu", torch.float32).at([0])
+        conditions = conditioning.Conditions(conditioning.ImagePrompt(prompt.keys, tokens, prompt.unconditional))
+        frames = conditioning.Conditioning(
+            latent["videoanydoor_window"], conditions, backbone, "cpu", torch.float32
+        ).at([0])
         return frames.image_attention([True])(0, query, 8).view(height, width, -1)
 
     changed = (attended(prompt.tokens) != attended(prompt.tokens[[0, 0]])).any(-1)

@@ -76,7 +76,7 @@ def test_fast_reserves_the_memory_that_its_cache_takes(stage, monkeypatch, their
         wired["model"] = windows.result[0]
     # So little for each frame that the cache is many frames' worth, as it is at full width.
     monkeypatch.setattr(wired["model"].model, "memory_usage_factor", 0.002)
-    asked, caches, cache_type = [], [], core("diffusion.shortcuts").FeatureCache
+    asked, caches, cache_type = [], [], core("diffusion.deep_cache").DeepCache
     load, start = management.load_models_gpu, cache_type.__init__
 
     def load_and_note(models, **options):

@@ -59,7 +59,7 @@ def test_frames_in_are_frames_out_and_the_anchor_holds(wan, stage, frames):
     untouched = torch.nn.functional.max_pool2d(masks.amax(0)[None], 8)[0] == 0
     assert untouched.any() and difference[untouched].max() < 1e-3 < difference[~untouched].max()
 
-    images, mask = run("Composite", window=window, images=stock.VAEDecode().decode(vae, trimmed)[0])
+    images, mask, _ = run("Composite", window=window, images=stock.VAEDecode().decode(vae, trimmed)[0])
     assert images.shape == shot["video"].shape
     assert (mask == 0).any() and torch.equal(images[mask == 0], shot["video"][mask == 0])
     with pytest.raises(ValueError, match="TrimVideoLatent"):
@@ -102,7 +102,7 @@ def test_tracks_are_the_pins_in_the_window(stage):
         0
     ]
     *_, width, _, length, tracks, ati = run("GuideVideoModel", window=window)
-    left, top, right, _ = window.rects[-1]
+    left, top, right, _ = window.crop.rects[-1]
     expected = [(70 - left) * width / (right - left), (60 - top) * width / (right - left)]
     assert tracks["track_path"].shape == (length, 1, 2) and tracks["track_visibility"].all()
     assert tracks["track_path"][-1, 0].tolist() == pytest.approx(expected, abs=3)

@@ -144,7 +144,7 @@ def test_polarity_is_decided_once_for_a_sequence(tmp_path):
         assert (found == (truth if name == "white" else truth[[3, 0, 3, 0]])).all()
     absent = np.array([X < 0, X < 0, disc(), X >= 0])
     masks = Masks.from_array(~absent, CLIP)
-    assert masks.is_inverted and (np.array(list(masks)) == absent).all()
+    assert (np.array(list(masks)) == absent).all()
 
 
 OCCLUDERS = {"table": Y > 30, "wall": X < 110, "post": X < 20, "corner": X + Y < 70, "pillars": abs(X - 80) > 70}

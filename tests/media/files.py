@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from support.scenes import box, card, document, footage
 
-from videoanydoor_core.compositing.look import PLAIN
-from videoanydoor_core.compositing.reference import Reference
-from videoanydoor_core.compositing.shot import Shot
-from videoanydoor_core.compositing.staging import Staging
+from videoanydoor_core.job import Job, Staging
 from videoanydoor_core.media.clips import FileClip
 from videoanydoor_core.media.writers import write_clip
 from videoanydoor_core.motion.document import validate_motion
+from videoanydoor_core.pipeline import render
+from videoanydoor_core.scene.asset import Asset
+from videoanydoor_core.scene.settings import PLAIN
 
 TAGS = "colorspace", "color_range", "color_primaries", "color_trc"
 BT709 = dict.fromkeys(TAGS, 1)
@@ -135,13 +135,13 @@ def outside(pixels):
     return kept
 
 
-def shot_on(clip, picture=None, look=PLAIN):
-    reference = Reference.from_picture(card(colour=COLOUR) if picture is None else picture)
+def shot_on(clip, picture=None, match=PLAIN):
+    reference = Asset.from_picture(card(colour=COLOUR) if picture is None else picture)
     motion = validate_motion(document({"box": [box(0, 20, 12, 24, 24)]}, size=clip.size))
-    return Shot.stage(clip, [reference], motion, Staging(look))
+    return render(Job(clip, (reference,), motion, Staging(match)))
 
 
 def edit(source, target, quality="high", picture=None, **trim):
     clip = FileClip(source, **trim)
-    write_clip(clip, shot_on(clip, picture).draft(), target, quality)
+    write_clip(clip, shot_on(clip, picture).frames(), target, quality)
     return target

@@ -18,11 +18,10 @@ from media.files import (
 )
 from support.scenes import card, disc, footage, read_frames
 
-from videoanydoor_core.compositing.look import Look
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.geometry import Rect
 from videoanydoor_core.media.clips import FileClip
-from videoanydoor_core.media.frames import Patch, read_area
+from videoanydoor_core.media.frames import Patch
 from videoanydoor_core.media.planes import chroma_site
 from videoanydoor_core.media.writers import to_arrays, write_clip
 
@@ -86,7 +85,7 @@ def test_bars_through_an_edit_that_does_nothing_are_the_same_samples(tmp_path):
     source = make(tmp_path / "in.mp4", np.broadcast_to(bars.repeat(8, 0), (3, 48, 64, 3)))
     clip, area = FileClip(source), Rect(0, 0, 64, 48)
     faint = np.full((48, 64), 0.01, np.float32)
-    edited = ((frame, Patch(area, read_area(frame, area), faint)) for frame in clip.frames())
+    edited = ((frame, Patch(area, frame.read(area), faint)) for frame in clip.frames())
     write_clip(clip, edited, tmp_path / "out.mp4", "lossless")
     assert np.array_equal(pixels_of(tmp_path / "out.mp4"), pixels_of(source))
     assert tags_of(tmp_path / "out.mp4") == BT709
@@ -125,7 +124,7 @@ def test_red_in_hdr_is_bt709_red_and_not_the_wider_primary(tmp_path):
 
 def test_a_shadow_on_an_hdr_highlight_only_dims_it(tmp_path):
     clip = FileClip(make(tmp_path / "in.mp4", np.full((2, 48, 64, 3), 0.9), "yuv420p10le", tags=PQ))
-    pixels, masks = to_arrays(clip, shot_on(clip, look=Look(shadow=1)).draft())
+    pixels, masks = to_arrays(clip, shot_on(clip, match={"shadow": 1}).frames())
     assert pixels[(masks > 0) & (masks < 0.05)].min() > 0.85
 
 

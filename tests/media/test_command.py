@@ -105,7 +105,7 @@ def test_a_run_that_stops_leaves_the_earlier_output_as_it_was(tmp_path, stop):
     output.write_bytes(b"earlier")
 
     def stopping():
-        yield next(shot_on(clip).draft())
+        yield next(shot_on(clip).frames())
         raise stop
 
     with pytest.raises(stop), atomic_output(output) as written:

@@ -4,15 +4,17 @@ import pytest
 from media.files import make, outside, pixels_of, shot_on, sound_packets, tags_of, times_of
 from support.scenes import disc, read_frames
 
-from videoanydoor_core.compositing.look import PLAIN, Look
+from videoanydoor_core.imaging.transfer import to_encoded, to_linear
 from videoanydoor_core.media.clips import FileClip
+from videoanydoor_core.media.hdr import Hdr
 from videoanydoor_core.media.writers import layer_writer, passing_through, write_clip
+from videoanydoor_core.scene.settings import PLAIN
 
 
-def with_layer(source, folder, name, look=PLAIN):
+def with_layer(source, folder, name, match=PLAIN):
     clip = FileClip(source)
     with layer_writer(clip, folder / name) as write:
-        write_clip(clip, passing_through(shot_on(clip, disc(), look).draft(), write), folder / "result")
+        write_clip(clip, passing_through(shot_on(clip, disc(), match).frames(), write), folder / "result")
     return folder / name, read_frames(folder / "result")
 
 
@@ -21,8 +23,10 @@ def read_layers(folder):
     return stored[..., [2, 1, 0, 3]] / np.iinfo(stored.dtype).max
 
 
-def over(layer, source):
-    return layer[..., :3] * layer[..., 3:] + source * (1 - layer[..., 3:])
+def over(layer, source, curve=None):
+    """In linear light, as a compositor merges. `curve` is for another curve than sRGB's."""
+    decode, encode = curve or (to_linear, to_encoded)
+    return encode(decode(layer[..., :3]) * layer[..., 3:] + decode(source) * (1 - layer[..., 3:]))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +34,7 @@ def over(layer, source):
 )
 def test_the_png_layer_over_the_source_is_the_result_with_its_shadow(tmp_path, pixel_format, decoded_as, top):
     source = make(tmp_path / "in.mp4", pixel_format=pixel_format)
-    folder, result = with_layer(source, tmp_path, "layer", Look(shadow=2))
+    folder, result = with_layer(source, tmp_path, "layer", {"shadow": 2})
     assert np.abs(over(read_layers(folder), pixels_of(source, decoded_as) / top) * top - result).max() <= 1
 
 
@@ -45,7 +49,8 @@ def test_the_prores_layer_has_the_clips_times_and_tags_and_no_sound(tmp_path):
     tags = {"colorspace": 9, "color_range": 1, "color_primaries": 9, "color_trc": 18}
     source = make(tmp_path / "in.mp4", pixel_format="yuv420p10le", tags=tags, sound="aac", click=0.1)
     layer, result = with_layer(source, tmp_path, "layer.mov")
-    joined = over(pixels_of(layer, "rgba64le") / 65535, pixels_of(source, "rgb48le") / 65535)
+    hlg = Hdr(18, 9)
+    joined = over(np.rint(pixels_of(layer, "rgba64le") / 64).clip(0, 1023) / 1023, pixels_of(source, "rgb48le") / 65535, (hlg.decode, hlg.encode))
     assert np.abs(joined - result / 65535).max() < 3 / 255
     assert times_of(layer) == pytest.approx(times_of(source))
     assert (tags_of(layer)["color_trc"], sound_packets(layer)) == (18, [])

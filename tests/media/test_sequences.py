@@ -13,8 +13,8 @@ from videoanydoor_core.imaging.transfer import to_encoded, to_linear
 from videoanydoor_core.media.atomic import atomic_output
 from videoanydoor_core.media.frame_folder import open_clip
 from videoanydoor_core.media.frame_io import write_frame
-from videoanydoor_core.media.frames import Patch, read_area
-from videoanydoor_core.media.writers import layer_writer, passing_through, with_masks_written, write_clip
+from videoanydoor_core.media.frames import Patch
+from videoanydoor_core.media.writers import layer_writer, mask_writer, passing_through, write_clip
 
 AREA, OBJECT = Rect(4, 2, 20, 14), np.s_[4:12, 8:16]
 FROM_1001 = "-start_number", 1001
@@ -34,7 +34,7 @@ def painted(clip, colour=0.6):
     mask[OBJECT] = 1
     mask = mask[AREA.slices]
     for frame in clip.frames():
-        yield frame, Patch(AREA, np.where(mask[..., None] > 0, np.float32(colour), read_area(frame, AREA)), mask)
+        yield frame, Patch(AREA, np.where(mask[..., None] > 0, np.float32(colour), frame.read(AREA)), mask)
 
 
 def paint(source, target, colour=0.6, quality="high"):
@@ -148,7 +148,7 @@ def test_result_masks_and_layer_keep_the_numbers(tmp_path):
         save_exr(tmp_path / f"s.{number}.exr", rgb_channels(noise(16, 24, 3).astype(np.float16)))
     clip = open_clip(tmp_path)
     with layer_writer(clip, tmp_path / "layer") as write:
-        edited = with_masks_written(painted(clip), clip.size, tmp_path / "masks", clip.first_number)
+        edited = passing_through(painted(clip), mask_writer(clip, tmp_path / "masks"))
         write_clip(clip, passing_through(edited, write), tmp_path / "result")
     for folder, suffix in (("result", "exr"), ("masks", "png"), ("layer", "png")):
         assert sorted(path.name for path in (tmp_path / folder).iterdir()) == [f"01001.{suffix}", f"01002.{suffix}"]
@@ -174,7 +174,7 @@ def test_exr_comes_back_bit_identical_outside_the_mask(tmp_path, dtype, compress
     clip, (_, before) = open_clip(source), load_exr(source)
     assert (clip.rate, clip.pixel_aspect) == (25, 2)
     linear, frame = np.dstack([before[name] for name in "RGB"]).astype(float), next(clip.frames())
-    assert read_area(frame, Rect(8, 8, 24, 16)) == pytest.approx(srgb(linear[8:, 8:]), rel=1e-5, abs=1e-6)
+    assert frame.read(Rect(8, 8, 24, 16)) == pytest.approx(srgb(linear[8:, 8:]), rel=1e-5, abs=1e-6)
     assert (frame.rgb.min(), frame.rgb.max()) == (0, 1)
     new_header, after = load_exr(paint(source, tmp_path / "out", float(srgb(np.array(4.0)))) / "00007.exr")
     assert {name: untouched(after[name]) for name in after} == {name: untouched(before[name]) for name in before}

@@ -6,13 +6,15 @@ import pytest
 from media.files import COLOUR, INSIDE, decoded, edit, luma_of, make, outside, pixels_of
 from support.scenes import card, footage, read_frames
 
-from videoanydoor_core.compositing.reference import Reference
-from videoanydoor_core.compositing.shot import Shot
 from videoanydoor_core.geometry import Rect
+from videoanydoor_core.imaging.levels import to_float
+from videoanydoor_core.job import Job
 from videoanydoor_core.media.clips import ArrayClip, FileClip
-from videoanydoor_core.media.frames import Patch, read_area
-from videoanydoor_core.media.pictures import to_float
+from videoanydoor_core.media.frames import Patch
 from videoanydoor_core.motion.document import motion_from_boxes
+from videoanydoor_core.pipeline import scene_objects
+from videoanydoor_core.render.warp import stacked_warp
+from videoanydoor_core.scene.asset import Asset
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -42,7 +44,7 @@ def test_pixel_aspect_is_kept(tmp_path, name, quality):
 def test_a_square_object_is_square_as_a_player_shows_an_anamorphic_clip():
     clip = ArrayClip(np.zeros((1, 100, 100, 3), np.float32), pixel_aspect=Fraction(4, 3))
     motion = motion_from_boxes([(0, 20, 20, 60, 60)], clip.size)
-    alpha = Shot.stage(clip, [Reference(card())], motion).bare_layer(0, Rect(0, 0, 100, 100))[..., 3]
+    alpha = stacked_warp(scene_objects(Job(clip, (Asset(card()),), motion)), 0, Rect(0, 0, 100, 100))[..., 3]
     assert (alpha[50].sum() * 4 / 3, alpha[:, 50].sum()) == pytest.approx((60, 60), abs=0.5)
 
 
@@ -85,4 +87,4 @@ def test_part_of_a_frame_reads_exactly_as_in_the_whole(tmp_path, pixel_format, c
     clip = FileClip(make(tmp_path / "in.mkv", footage(1, *size), pixel_format, "ffv1" if size[1] % 2 else codec))
     whole = to_float(next(clip.frames()).rgb)
     for area in (Rect(0, 0, 9, 7), Rect(72, 72, 120, 88), Rect(171, 105, *size)):
-        assert np.array_equal(read_area(next(clip.frames()), area), whole[area.slices])
+        assert np.array_equal(next(clip.frames()).read(area), whole[area.slices])

@@ -54,6 +54,10 @@ def run(node, **inputs):
     return outputs[0] if len(outputs) == 1 else outputs
 
 
+def hints_of(window):
+    return core("diffusion.hints").Hints(window)
+
+
 def randomised(module, seed=0):
     """Every weight drawn anew, zero convolutions too, at a scale that keeps activations near 1."""
     generator = torch.Generator().manual_seed(seed)

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from videoanydoor_core.geometry import project, scale_and_shift
+from videoanydoor_core.imaging.levels import from_float
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.media.masks import Masks
-from videoanydoor_core.media.pictures import from_float
 from videoanydoor_core.tracks.model import Tracks
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 from tracking.scenes import small_scene
 
 from videoanydoor_core.cli import main
-from videoanydoor_core.media.masks import Masks
+from videoanydoor_core.media.masks import read_masks
 from videoanydoor_core.media.writers import write_clip
 from videoanydoor_core.motion.document import parse_motion
 
@@ -28,7 +28,7 @@ def test_a_first_mask_gives_tracks_and_masks(folder):
     saved = np.load("out.npz")
     assert saved["tracks"].shape == (6, 8, 2) and saved["visible"].all()
     assert saved["tracks"] == pytest.approx(SCENE.truth(saved["tracks"][0]).positions, abs=1)
-    last = Masks.from_folder(folder / "masks", SCENE.clip)[5]
+    last = read_masks(folder / "masks", SCENE.clip)[5]
     assert np.abs(last - SCENE.masks[5]).sum() < 0.08 * SCENE.masks[5].sum()
 
 

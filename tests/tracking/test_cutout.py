@@ -4,7 +4,8 @@ import pytest
 from support.data import shared
 from tracking.scenes import small_scene
 
-from videoanydoor_core.media.pictures import read_picture, to_float
+from videoanydoor_core.imaging.levels import to_float
+from videoanydoor_core.media.pictures import read_picture
 from videoanydoor_core.tracking.cutout import cut_out
 from videoanydoor_core.tracking.matting import soft_cut_out
 

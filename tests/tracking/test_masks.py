@@ -6,7 +6,7 @@ from PIL import Image
 
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.media.clips import ArrayClip
-from videoanydoor_core.media.masks import Masks, read_mask
+from videoanydoor_core.media.masks import Masks, read_mask, read_masks
 from videoanydoor_core.tracking.boxes import steady_boxes
 
 CLIP = ArrayClip(np.zeros((3, 20, 30, 3), np.uint8))
@@ -45,7 +45,7 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     for number in (10, 9, 1):
         Image.fromarray(block(left=number) * 255).save(tmp_path / f"mask{number}.png")
     (tmp_path / "notes.txt").write_text("not a mask")
-    masks = Masks.from_folder(tmp_path, CLIP)
+    masks = read_masks(tmp_path, CLIP)
     assert [masks.area(frame).left for frame in range(3)] == [1, 9, 10]
 
 

@@ -6,7 +6,7 @@ from tracking.scenes import Scene, blob, post, small_scene, texture, travel
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.evaluation.tapvid import score_tracks
 from videoanydoor_core.media.clips import ArrayClip, FileClip
-from videoanydoor_core.media.masks import Masks
+from videoanydoor_core.media.masks import Masks, read_masks
 from videoanydoor_core.motion.placement import place
 from videoanydoor_core.tracking.object import track_object
 from videoanydoor_core.tracking.segment import Segmenter
@@ -114,7 +114,7 @@ def test_the_segmenter_forgets_old_frames():
 @pytest.mark.slow
 def test_a_cyclist_is_followed_behind_trees():
     clip = FileClip(shared("data/clips/bmx_trees.mp4"))
-    truth = Masks.from_folder(shared("data/masks/bmx_trees"), clip)
+    truth = read_masks(shared("data/masks/bmx_trees"), clip)
     found = track_object(clip, truth[0])
     frames, points = np.nonzero(found.tracks.visible)
     places = found.tracks.positions[frames, points].astype(int)

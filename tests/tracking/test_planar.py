@@ -84,4 +84,4 @@ def test_the_camera_does_not_slip_on_a_pan_and_zoom():
     frames = [cv2.warpPerspective(plate, pose, (320, 200)) for pose in path]
     points = UNIT_SQUARE * (100, 80) + (150, 70)
     truth = project(path @ np.linalg.inv(path[0]), points - 0.5) + 0.5
-    assert errors(project(track_camera(ArrayClip(np.array(frames))), points), truth).max() < 1
+    assert errors(project(track_camera(ArrayClip(np.array(frames))).to_frame, points), truth).max() < 1

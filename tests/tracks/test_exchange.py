@@ -103,4 +103,4 @@ def test_import_keeps_numbered_frames():
 def test_formats_load_without_the_tracker_or_the_renderer():
     code = "import sys; from videoanydoor_core.tracks import from_motion, load, save; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not [name for name in ("tracking", "compositing", "applications") if f"videoanydoor_core.{name}" in loaded]
+    assert not [name for name in ("tracking", "render", "applications") if f"videoanydoor_core.{name}" in loaded]

@@ -7,19 +7,21 @@ import torch
 from scipy.spatial.distance import pdist
 from training.material import STEP, TINY, rolling_disc
 
-from videoanydoor_core.compositing.light import closed_form_light
-from videoanydoor_core.compositing.window import Framing
+from videoanydoor_core.analysis.light import closed_form_light
 from videoanydoor_core.geometry import Rect
+from videoanydoor_core.render.crop import CropSpec
+from videoanydoor_core.scene.settings import PaintScope
 from videoanydoor_core.training.batches import Batches
+from videoanydoor_core.training.boxes import loose_boxes
+from videoanydoor_core.training.examples import Target
 from videoanydoor_core.training.excerpts import Excerpt, still_excerpt, video_excerpt
 from videoanydoor_core.training.footage import footage_example, key_points
-from videoanydoor_core.training.holes import loose_boxes
 from videoanydoor_core.training.loss import reweighted_loss
 from videoanydoor_core.training.samples import open_sample, sample_files
 from videoanydoor_core.training.settings import Guides
 from videoanydoor_core.training.sources import Data
 
-PAINTS, RELIGHTS = Framing(96, 16, 1), Framing(96, 16, 1, light_cell=4)
+PAINTS, RELIGHTS = PaintScope(), PaintScope(paints=False)
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +36,10 @@ def still(data):
         yield sample
 
 
-def example_of(excerpt, framing=PAINTS):
-    return footage_example(excerpt, Guides(), framing, closed_form_light, np.random.default_rng(0))
+def example_of(excerpt, scope=PAINTS):
+    return footage_example(
+        excerpt, Guides(), Target(CropSpec(96, 16, 1), scope, closed_form_light), np.random.default_rng(0)
+    )
 
 
 def filmed_still(still, seed):
@@ -56,11 +60,11 @@ def test_a_short_video_plays_back_and_forth_and_spares_its_reference(video):
     assert shown == [0, 1, 2, 3, 4, 5, 6, 7, 8, 7, 6, 5, 9]
 
 
-@pytest.mark.parametrize("framing", [PAINTS, RELIGHTS])
-def test_no_input_depends_on_the_target(video, framing):
+@pytest.mark.parametrize("scope", [PAINTS, RELIGHTS])
+def test_no_input_depends_on_the_target(video, scope):
     excerpt = video_excerpt(video, 1, 3, 0)
     repainted = replace(excerpt, frames=np.where(excerpt.masks[..., None], 255 - excerpt.frames, excerpt.frames))
-    first, second = (example_of(each, framing).per_frame for each in (excerpt, repainted))
+    first, second = (example_of(each, scope).per_frame for each in (excerpt, repainted))
     assert not torch.equal(first["truth"], second["truth"])
     assert all(torch.equal(first[name], second[name]) for name in ("maps", "warps", "boxes"))
     assert all(np.array_equal(*pair) for frames in zip(first["pixels"], second["pixels"]) for pair in zip(*frames))

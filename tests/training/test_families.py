@@ -131,9 +131,11 @@ def test_a_narrow_unet_trains_exports_and_samples_in_the_host(data, tmp_path, mo
 
     checkpoint = core("networks.checkpoint").Checkpoint.open(output / "model.safetensors")
     alone = core("diffusion.standalone").load_model(checkpoint, base, torch.device("cpu"))
-    recipe = core("diffusion.recipes").choose_recipe(alone.recipe, "default", "exact", alone.adapter.backbone, steps=2)
-    outside = core("diffusion.sampling").sample_window(
-        alone.adapter, latent["videoanydoor_window"], alone.conditions(shot["reference"]), recipe, 3
+    settings = core("diffusion.settings").choose_settings(
+        alone.settings, "default", "exact", alone.adapter.backbone, steps=2
+    )
+    outside = core("diffusion.sampling").sample_latents(
+        alone.adapter, latent["videoanydoor_window"], alone.conditions(shot["reference"]), settings, 3
     )
     print(f"the host against diffusers: {relative_error(in_host, outside):.1e}")
     assert relative_error(in_host, outside) < 1e-3

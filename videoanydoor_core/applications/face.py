@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
-from ..compositing.filters import blur, smoothstep, weighted_blur
-from ..compositing.reference import Reference
 from ..geometry import UNIT_SQUARE, Rect, project
+from ..imaging.filters import blur, smoothstep, weighted_blur
 from ..media.masks import Masks
 from ..motion.document import Motion
-from .keying import Pose, keyed_motion
+from ..scene.asset import Asset
+from .keyframing import Pose, keyed_motion
 from .landmarks import LANDMARKS, find_landmarks, given_landmarks, to_picture, upright
 from .matching import Features
 from .movement import Movement
@@ -32,8 +34,8 @@ _PINS = np.array(
 
 
 def swap_face(
-    subject: Subject, portrait: Reference, number: int, features: Features, settings: Settings
-) -> tuple[Motion, Face, Reference]:
+    subject: Subject, portrait: Asset, number: int, features: Features, settings: Settings
+) -> tuple[Motion, Face, Asset]:
     """The motion, the fitting, and the face alone as a new reference."""
     key = subject.key_frame
     landmarks = given_landmarks(subject.points, key)
@@ -53,7 +55,7 @@ def swap_face(
     return motion, Face(subject.masks, openings, movement.turns * unit), _face_alone(portrait, features)
 
 
-def _face_alone(portrait: Reference, features: Features) -> Reference:
+def _face_alone(portrait: Asset, features: Features) -> Asset:
     pixels = portrait.pixels
     to_portrait = to_picture(find_landmarks(pixels[..., :3] + 0.5 * (1 - pixels[..., 3:]), features, "the reference"))
     scale = int(np.clip(np.ceil(np.sqrt(abs(np.linalg.det(to_portrait)))), 1, 4))
@@ -61,13 +63,14 @@ def _face_alone(portrait: Reference, features: Features) -> Reference:
     down, across = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in face.shape[:2]), indexing="ij")
     # An egg: broad at the brows, narrow at the chin.
     radius = (np.abs(across / (1 - 0.12 * down.clip(0))) ** 2.4 + np.abs(down) ** 2.4) ** (1 / 2.4)
-    return Reference(face * smoothstep(1 - radius, 0, 0.25)[..., None])
+    return Asset(face * smoothstep(1 - radius, 0, 0.25)[..., None])
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
     """A Fitting."""
 
+    match: ClassVar[Mapping[str, float]] = {"light": 0}  # it takes all its light from the face beneath
     masks: Masks
     openings: np.ndarray  # [T, 3] x + iy: the eyes and the mouth
     units: np.ndarray  # [T] x + iy: a step of one pixel to the right in the face's own picture

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
-from ..compositing.filters import blur, smoothstep
-from ..compositing.reference import Reference
 from ..geometry import Rect
+from ..imaging.fill import push_pull
+from ..imaging.filters import blur, smoothstep
 from ..media.masks import Masks
 from ..motion.document import Motion
-from .filling import spread
-from .keying import Pose, keyed_motion
+from ..scene.asset import Asset
+from .keyframing import Pose, keyed_motion
 from .matching import spread_out
 from .movement import Movement
 from .settings import Settings
@@ -26,7 +28,7 @@ _HEM = 0.012  # of its size: how far the cloth passes the mask, and a cut-out's 
 _TORSOS = {17: ([5, 6], [11, 12]), 18: ([2, 5], [8, 11]), 25: ([2, 5], [9, 12])}
 
 
-def garment_motion(subject: Subject, reference: Reference, number: int, settings: Settings) -> Motion:
+def garment_motion(subject: Subject, reference: Asset, number: int, settings: Settings) -> Motion:
     """The reference spans the old garment on the frame that shows it best, and rides on it from there."""
     key, down = _by_pose(subject) or (_most_upright(subject), 1j)
     across = down / 1j
@@ -73,6 +75,7 @@ def _most_upright(subject: Subject) -> int:
 class Garment:
     """A Fitting. Where the new garment falls short of the old one's outline, its plain cloth carries on."""
 
+    match: ClassVar[Mapping[str, float]] = {"surface": 1}
     masks: Masks
 
     def area(self, frame: int) -> Rect | None:
@@ -90,7 +93,7 @@ class Garment:
         plain = (colours * rim).sum((0, 1)) / rim.sum()
         # A print that reaches the edge must not smear outwards.
         is_plain = np.exp(-((colours - plain) ** 2).sum(-1) / 0.15**2)
-        cloth = spread(colours, 0.2 * sound * is_plain + 1e-4 * alpha)
+        cloth = push_pull(colours, 0.2 * sound * is_plain + 1e-4 * alpha)
         cloth += sound[..., None] * (colours - cloth)
-        cover = smoothstep(np.maximum(blur(mask, hem), mask), 0.04, 0.4)
+        cover = smoothstep(np.maximum(blur(mask, hem), mask), 0.04, 0.3)
         return cv2.merge([cloth * cover[..., None], cover])

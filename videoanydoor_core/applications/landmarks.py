@@ -5,9 +5,9 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..compositing.filters import blur
 from ..errors import InputError
 from ..geometry import project, scale_and_shift
+from ..imaging.filters import blur
 from ..tracks.model import Tracks
 from .matching import Features
 
@@ -83,10 +83,10 @@ def _located(drawn: np.ndarray, seen: np.ndarray, size: tuple[int, ...]) -> tupl
     places, spots = _cell_centres(drawn, (SIDE, SIDE)), _cell_centres(seen, size)
     inner = np.linalg.norm((places - (128, 145)) / (58, 70), axis=1) < 1
     parts = drawn.reshape(len(places), -1)[inner]
-    likeness = (parts - 0.7 * parts.mean(0)) @ seen.reshape(len(spots), -1).T
+    similarity = (parts - 0.7 * parts.mean(0)) @ seen.reshape(len(spots), -1).T
     # A face is alike on both sides, so a part may well match its twin: both are offered.
     places = np.concatenate([places[inner], places[inner] * (-1, 1) + (SIDE, 0)])
-    found = np.tile(spots[likeness.argmax(1)], (2, 1))
+    found = np.tile(spots[similarity.argmax(1)], (2, 1))
     tolerance = 1.2 * size[0] / seen.shape[1]
     fit, agreeing = cv2.estimateAffinePartial2D(places, found, ransacReprojThreshold=tolerance)
     if fit is None or np.linalg.det(fit[:, :2]) < 1e-3:

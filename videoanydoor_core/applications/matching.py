@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Rect
+from ..imaging.resize import reduced_size, resized
 from ..tracking.keypoints import suppress_neighbours
-from ..tracking.pixels import reduced_size, resized
 
 Features = Callable[[np.ndarray, int], np.ndarray]  # as PatchFeatures
 
 _CELLS = 18
 _BORDER = 0.06  # of the object's longer side
-_DISTANCE_COST = 0.6  # likeness lost by a part that is a whole object away
-_CLEARLY_BETTER = 0.012  # likeness; a front view scores alike both ways, and keeps its lettering readable
+_DISTANCE_COST = 0.6  # similarity lost by a part that is a whole object away
+_CLEARLY_BETTER = 0.012  # similarity; a front view scores alike both ways, and keeps its lettering readable
 _PIN_COUNT = 16
 
 
@@ -40,14 +40,14 @@ class Parts(NamedTuple):
         own = grid[is_object] - grid[is_object].mean(0)
         return cls(centres / inner.size, own / (np.linalg.norm(own, axis=1, keepdims=True) + 1e-6))
 
-    def likeness(self, other: Parts) -> np.ndarray:
+    def similarity(self, other: Parts) -> np.ndarray:
         """[N, M]. Where features leave it open, the part in the same place wins."""
         distances = ((self.places[:, None] - other.places) ** 2).sum(-1)
         return self.features @ other.features.T - _DISTANCE_COST * distances
 
     def fit(self, other: Parts) -> float:
-        likeness = self.likeness(other)
-        return float(likeness.max(0).mean() + likeness.max(1).mean()) / 2
+        similarity = self.similarity(other)
+        return float(similarity.max(0).mean() + similarity.max(1).mean()) / 2
 
 
 class Correspondence(NamedTuple):
@@ -63,13 +63,13 @@ def correspond(new: np.ndarray, old: np.ndarray, features: Features, mirror: str
         flipped = Parts.of(new[:, ::-1], features)
         if mirror == "yes" or flipped.fit(target) > parts.fit(target) + _CLEARLY_BETTER:
             parts, mirrored = flipped, True
-    likeness = parts.likeness(target)
-    surest = np.argsort(-likeness.max(1), kind="stable")
+    similarity = parts.similarity(target)
+    surest = np.argsort(-similarity.max(1), kind="stable")
     chosen = surest[spread_out(parts.places[surest] * new.shape[1::-1])]
     pins = parts.places[chosen].clip(0, 1)
     if mirrored:
         pins[:, 0] = 1 - pins[:, 0]
-    return Correspondence(mirrored, pins, target.places[likeness[chosen].argmax(1)])
+    return Correspondence(mirrored, pins, target.places[similarity[chosen].argmax(1)])
 
 
 def spread_out(points: np.ndarray) -> np.ndarray:

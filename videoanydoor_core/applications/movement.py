@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
+from ..similarity import Similarity, fit_similarity
 from .subject import Subject
 
 _FEWEST_POINTS = 4
@@ -64,29 +65,21 @@ def untangled(pins: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return offsets / np.maximum(worst, 1)[:, None]
 
 
-def _similarity(before: np.ndarray, after: np.ndarray) -> tuple[complex, complex]:
-    """The turn and shift that most pairs agree on."""
-    weights = np.ones(len(before))
-    for _ in range(6):
-        centre, target = np.average(before, weights=weights), np.average(after, weights=weights)
-        spread = (before - centre) * (len(before) >= _FEWEST_POINTS)
-        # The added term keeps points that all but coincide from turning anything.
-        turn = (np.vdot(weights * spread, after - target) + 1) / (np.vdot(weights * spread, spread).real + 1)
-        errors = np.abs(turn * (before - centre) + target - after)
-        weights = 1 / (1 + (errors / (2 * np.median(errors) + 0.05)) ** 2)
-    return turn, target - turn * centre
+def _fitted(before: np.ndarray, after: np.ndarray) -> Similarity:
+    """A few points on a body that bends say where it went, but not how it turned."""
+    return fit_similarity(before, after) if len(before) >= _FEWEST_POINTS else Similarity(1, (after - before).mean())
 
 
 def _chained(subject: Subject, key: int, points: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turns and shifts, step by step: smooth however the points come and go, but they drift."""
     turns, shifts = np.ones(len(points), complex), np.zeros(len(points), complex)
-    last = subject.spells[0].start
+    last = subject.runs[0].start
     for frame in range(last + 1, len(points)):
         turn, shift = 1 + 0j, 0j
         if subject.present[frame]:
             shift = subject.centres[frame] - subject.centres[last]
-            if (both := visible[last] & visible[frame]).any():
-                fitted = _similarity(points[last, both], points[frame, both])
+            if (both := visible[last] & visible[frame]).any() and frame not in subject.cuts:
+                fitted = _fitted(points[last, both], points[frame, both])
                 turn, shift = fitted if 0.5 < abs(fitted[0]) < 2 else (turn, shift)
             last = frame
         turns[frame], shifts[frame] = turn * turns[frame - 1], turn * shifts[frame - 1] + shift
@@ -104,7 +97,7 @@ def _without_drift(
     for frame in np.flatnonzero(subject.present):
         both = visible[key] & visible[frame]
         if both.sum() >= max(_FEWEST_POINTS, visible[key].sum() / 4):
-            turn, shift = _similarity(points[key, both], points[frame, both])
+            turn, shift = fit_similarity(points[key, both], points[frame, both])
             ratio, gap = np.log(turn / turns[frame] + 1e-9), turn * centre + shift - centres[frame]
             errors[frame] = ratio.real, ratio.imag, gap.real, gap.imag
         if not rigid:
@@ -112,8 +105,8 @@ def _without_drift(
             scale = np.log(subject.sizes[frame] / subject.sizes[key] / abs(turns[frame]))
             errors[frame, [0, 2, 3]] = (scale, gap.real, gap.imag) if subject.whole[frame] else np.nan
     trends = np.zeros_like(errors)
-    for spell in subject.spells:
-        trends[spell] = np.column_stack([_trend(column) for column in errors[spell].T])
+    for run in subject.runs:
+        trends[run] = np.column_stack([_trend(column) for column in errors[run].T])
     turns = turns * np.exp(trends[:, :2] @ [1, 1j])
     return turns, centres + trends[:, 2:] @ [1, 1j] - turns * centre
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 
-# What each kind of replacement changes in the look. A face takes all its light from the one beneath.
-KINDS: dict[str, dict[str, float]] = {"object": {}, "garment": {"surface": 1}, "face": {"light": 0}}
+KINDS = ("object", "garment", "face")
 MIRRORS = ("auto", "no", "yes")
 LIMITS = {"size": (0.1, 4.0), "bend": (0.0, 2.0), "margin": (0.0, 8.0)}
 HELP = {

@@ -13,17 +13,22 @@ import numpy as np
 from scipy.ndimage import grey_closing, maximum_filter1d
 
 from ..errors import InputError
-from ..geometry import Rect
+from ..geometry import Rect, runs_of
+from ..imaging.levels import to_float
 from ..media.clips import Clip
 from ..media.masks import Masks, mask_bounds
-from ..media.pictures import to_float
 from ..progress import Progress, no_progress
+from ..scene.mattes import Removal
+from ..tracking.cuts import find_cuts
 from ..tracking.prompts import Box, Click
 from ..tracks.model import Tracks
 
 _NEARBY_FRAMES = 21
 # Shares of the size nearby. A dip that recovers is a cover; a steady change has to be steep to be one.
 _DIP, _SLOPE = 0.93, 0.7
+_LEAST_MARGIN = 3.0  # pixels: a codec's ringing and colour bleed
+_MASK_ERROR = 0.05  # of the subject's size
+_BLUR = 0.3  # of its travel in a frame, either side
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,7 @@ class Subject:
     clip: Clip
     masks: Masks
     points: Tracks
+    cuts: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.present.any():
@@ -57,10 +63,9 @@ class Subject:
         return self.sizes > 0
 
     @cached_property
-    def spells(self) -> list[slice]:
-        """The runs of frames on which it shows."""
-        edges = np.flatnonzero(np.diff(self.present, prepend=False, append=False)).reshape(-1, 2)
-        return [slice(start, stop) for start, stop in edges.tolist()]
+    def runs(self) -> list[range]:
+        """The frame ranges on which it shows, each within one shot."""
+        return runs_of(self.present, self.cuts)
 
     @cached_property
     def whole(self) -> np.ndarray:
@@ -83,6 +88,14 @@ class Subject:
         """The first frame with a good view of it."""
         return int(np.argmax(self.whole & (self.sizes >= _SLOPE * self.usual_size)))
 
+    def removal(self, margin: float = 1) -> Removal:
+        """`margin` scales how far past its masks it is removed."""
+        continues = self.present[1:] & self.present[:-1] & ~np.isin(np.arange(1, len(self.masks)), self.cuts)
+        steps = np.pad(np.abs(np.diff(self.centres)) * continues, 1)
+        blur = np.minimum(_BLUR * np.maximum(steps[1:], steps[:-1]), 0.1 * self.usual_size)
+        usual = _LEAST_MARGIN + _MASK_ERROR * np.maximum(self.sizes, self.usual_size / 2) + blur
+        return Removal(self.masks, margin * usual, self.usual_size)
+
     def bounds(self, frame: int) -> Rect:
         return mask_bounds(self.masks[frame] >= 0.5)
 
@@ -97,7 +110,7 @@ class Subject:
 
 def find_subject(
     clip: Clip,
-    masks: Masks | np.ndarray | None = None,
+    masks: Masks | None = None,
     *,
     click: Click | None = None,
     box: Box | None = None,
@@ -108,7 +121,7 @@ def find_subject(
     device: Any = "cpu",
     progress: Progress = no_progress,
 ) -> Subject:
-    """Track whatever is not given. `masks` are every frame's, or one [H, W] on `frame`.
+    """Track whatever is not given. One mask alone marks the subject on `frame`.
 
     With `outline_points` and nothing else to pick it, its masks are the outlines of `points`.
     """
@@ -116,13 +129,13 @@ def find_subject(
 
     if outline_points and points is not None and masks is None and click is None and box is None:
         masks = Masks(clip.size, (_outline(now[shown], clip) for now, shown in zip(points.positions, points.visible)))
-    first, every = (None, masks) if isinstance(masks, Masks) else (masks, None)
+    first, every = (masks[0], None) if masks is not None and masks.is_still else (None, masks)
     if every is not None and points is not None:
-        return Subject(clip, every, points)
+        return Subject(clip, every, points, find_cuts(clip))
     found = track_object(
         clip, first, click=click, box=box, frame=frame, masks=every, folders=folders, device=device, progress=progress
     )
-    return Subject(clip, found.masks, found.dense if points is None else points)
+    return Subject(clip, found.masks, found.dense if points is None else points, found.cuts)
 
 
 def _outline(points: np.ndarray, clip: Clip) -> np.ndarray:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..compositing.reference import Reference
 from ..motion.document import Motion
-from .keying import Pose, keyed_motion
+from ..scene.asset import Asset
+from .keyframing import Pose, keyed_motion
 from .matching import Features, correspond
 from .movement import Movement
 from .settings import Settings
@@ -16,7 +16,7 @@ _MOST_OVERHANG = 1.3  # of the old object's width or height
 _PART = 0.14  # of its size
 
 
-def swap_motion(subject: Subject, reference: Reference, number: int, features: Features, settings: Settings) -> Motion:
+def swap_motion(subject: Subject, reference: Asset, number: int, features: Features, settings: Settings) -> Motion:
     """The reference stands on the old object's base, with its own shape and about as much room."""
     key = subject.key_frame
     old = subject.bounds(key)

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ..account import recording
 from ..errors import InputError
 from . import convert, demo, doctor, evaluate, insert, prepare, queue, track, train
 
@@ -62,7 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A request to stop then unwinds as Ctrl+C does, and leaves no partial output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        options.run(options)
+        with recording() as notes:
+            options.run(options)
     except (InputError, OSError) as error:
         print(f"videoanydoor: {error}", file=sys.stderr)
         return 2
@@ -71,4 +73,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    for sentence in notes:
+        print(sentence)
     return 0

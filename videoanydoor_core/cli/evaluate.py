@@ -123,6 +123,7 @@ def _restore(options: argparse.Namespace) -> None:
     from ..media.frame_folder import frame_files, open_clip
     from ..networks.devices import best_device
     from ..tracks.load import blaming
+    from ..training.footage import first_excerpt
     from ..training.prepare import Preparer
 
     if len(options.masks) != len(options.clips):
@@ -133,7 +134,9 @@ def _restore(options: argparse.Namespace) -> None:
         preparer = Preparer(options.size, max(Preparer.frames, 2 * options.frames), best_device())
         for path, clip, masks in terminal_progress(footage, len(footage), "restoring"):
             with blaming(str(path)):
-                restored = restore(next(preparer.samples(clip, masks)), model, judges, options.frames, options.seed)
+                restored = restore(
+                    first_excerpt(next(preparer.samples(clip, masks)), options.frames), model, judges, options.seed
+                )
             cases[str(path)] = restored.scores
             if report:
                 report.add_videos(str(path), restored.videos)
@@ -143,7 +146,7 @@ def _restore(options: argparse.Namespace) -> None:
 
 
 def _judges(options: argparse.Namespace) -> Judges:
-    from ..evaluation.likeness import clip_embedder
+    from ..evaluation.embeddings import clip_embedder
     from ..evaluation.score import Judges
     from ..networks.devices import best_device
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..compositing.look import Look
-from ..diffusion.recipes import PRESETS, SPEEDS, choose_recipe
+from ..diffusion.settings import PRESETS, SPEEDS, choose_settings
 from ..progress import terminal_progress
 
 if TYPE_CHECKING:
-    from ..pipeline import Model
+    from ..diffusion.refiner import Refiner
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -28,25 +27,15 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--seed", type=whole_number_from(0, 2**64 - 1), default=0, metavar="N")
 
 
-def model_from(options: argparse.Namespace) -> Model:
+def model_from(options: argparse.Namespace) -> Refiner:
     from ..diffusion.standalone import load_model
     from ..networks.checkpoint import COMPACT_PATH, Checkpoint
 
     model = load_model(Checkpoint.open(options.weights or COMPACT_PATH), options.base, progress=terminal_progress)
-    recipe = choose_recipe(model.recipe, options.preset, options.speed, model.adapter.backbone, steps=options.steps)
-    return replace(model, recipe=recipe)
-
-
-def add_look_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("belonging", "Strengths from 0 (off) to 2; 1 is what the footage calls for.")
-    for control in fields(Look):
-        described = f"{control.metadata['help']} (default {control.default:g})"
-        group.add_argument(f"--{control.name.replace('_', '-')}", type=float, metavar="S", help=described)
-
-
-def look_from(options: argparse.Namespace, defaults: Look) -> Look:
-    given = {control.name: getattr(options, control.name) for control in fields(Look)}
-    return replace(defaults, **{name: value for name, value in given.items() if value is not None})
+    settings = choose_settings(
+        model.settings, options.preset, options.speed, model.adapter.backbone, steps=options.steps
+    )
+    return replace(model, settings=settings)
 
 
 def whole_number_from(least: int, most: int) -> Callable[[str], int]:

@@ -125,6 +125,6 @@ def _object(options: argparse.Namespace, mask_folder: Path | None) -> tuple[Any,
     )
     if mask_folder:
         mask_folder.mkdir()
-        for index, mask in enumerate(found.masks):
+        for index, mask in enumerate(found.masks, clip.first_number):
             write_png(mask_folder, index, mask)
     return found.tracks, found.to_motion

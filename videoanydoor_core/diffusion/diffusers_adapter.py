@@ -11,12 +11,13 @@ from ..networks.architecture import INPAINTING_CHANNELS, Architecture
 from ..networks.unet import Deep, VideoUNet
 from ..progress import Progress, no_progress
 from .anchor import Anchor
+from .conditioning import Backbone, Conditioning, RunConditioning
+from .context_windows import blend_windows
+from .deep_cache import DeepCache
 from .inversion import Denoiser, invert
-from .sampling import Job
+from .sampling import Segment
 from .schedules import denoised_from, diffusers_scheduler, timestep_sigmas
-from .shortcuts import FeatureCache, is_guided
-from .steering import Backbone, RunSteering, Steering
-from .time_windows import blend_windows
+from .settings import is_guided
 
 FRAMES_WITHOUT_MOTION_LAYERS = 16
 
@@ -39,10 +40,11 @@ class DiffusersAdapter:
         self.backbone = Backbone(
             name,
             predicts_change=architecture.predicts == "change",
+            paints=architecture.paints_pixels,
             inpaints=unet.unet.config.in_channels == INPAINTING_CHANNELS,
             frames_at_once=unet.motion.layout.window if unet.motion else FRAMES_WITHOUT_MOTION_LAYERS,
             latent_scale=latent_scale,
-            latent_cell=architecture.latent_cell,
+            downscale=architecture.downscale,
         )
 
     def dense_sigmas(self, scheduler: str) -> Tensor:
@@ -52,28 +54,30 @@ class DiffusersAdapter:
         self._ticks = iter(self._progress(range(steps), steps, "sampling"))
         next(self._ticks)
 
-    def invert(self, job: Job, clean: Tensor) -> Tensor:
-        return invert(self._denoiser(job, 1, False), clean.to(self._device), job.sigmas, float(self._sigmas[0]))
+    def invert(self, segment: Segment, clean: Tensor) -> Tensor:
+        return invert(self._denoiser(segment, 1, False), clean.to(self._device), segment.sigmas, float(self._sigmas[0]))
 
-    def sample(self, job: Job, noisy: Tensor, anchor: Anchor) -> Tensor:
-        denoise, anchor = self._denoiser(job, job.recipe.cfg, job.recipe.fast), anchor.to(self._device)
+    def sample(self, segment: Segment, noisy: Tensor, anchor: Anchor) -> Tensor:
+        denoise, anchor = self._denoiser(segment, segment.settings.cfg, segment.settings.fast), anchor.to(self._device)
         scheduler, noisy = diffusers_scheduler(self._schedule), noisy.to(self._device)
-        scheduler.set_timesteps(sigmas=job.sigmas.tolist())
+        scheduler.set_timesteps(sigmas=segment.sigmas.tolist())
         scheduler.set_begin_index(0)
         scheduler.is_scale_input_called = True  # the denoiser scales its own input
-        for timestep, sigma in zip(scheduler.timesteps, job.sigmas):
+        for timestep, sigma in zip(scheduler.timesteps, segment.sigmas):
             noisy = scheduler.step(anchor(denoise(noisy, sigma), sigma), timestep, noisy).prev_sample
         return noisy
 
-    def _denoiser(self, job: Job, cfg: float, fast: bool) -> Denoiser:
-        steering = Steering(job.encoded, job.conditions, self.backbone, self._device, self._dtype)
-        cache: FeatureCache[Deep] | None = FeatureCache() if fast else None
+    def _denoiser(self, segment: Segment, cfg: float, fast: bool) -> Denoiser:
+        conditioning = Conditioning(segment.encoded, segment.conditions, self.backbone, self._device, self._dtype)
+        cache: DeepCache[Deep] | None = DeepCache() if fast else None
 
         def denoise(noisy: Tensor, sigma: Tensor) -> Tensor:
             branches = [True, False] if cfg != 1 and is_guided(float(sigma), fast) else [True]
 
             def predict(run: range) -> list[Tensor]:
-                return self._predict(steering.at(job.slots[run.start : run.stop]), noisy[run], sigma, branches, cache)
+                return self._predict(
+                    conditioning.at(segment.indices[run.start : run.stop]), noisy[run], sigma, branches, cache
+                )
 
             results = blend_windows(predict, len(noisy), self.backbone.frames_at_once)
             next(self._ticks, None)
@@ -82,7 +86,7 @@ class DiffusersAdapter:
         return denoise
 
     def _predict(
-        self, run: RunSteering, noisy: Tensor, sigma: Tensor, branches: list[bool], cache: FeatureCache[Deep] | None
+        self, run: RunConditioning, noisy: Tensor, sigma: Tensor, branches: list[bool], cache: DeepCache[Deep] | None
     ) -> list[Tensor]:
         base = 0 if run.base is None else run.base
         noisy = noisy - base

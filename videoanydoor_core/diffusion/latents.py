@@ -1,4 +1,4 @@
-"""A window as latents. Each kind is encoded when first asked for, in one pass over the clip."""
+"""A crop as latents. Each kind is encoded when first asked for, in one pass over the clip."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from typing import Literal, TypeVar
 
 import numpy as np
 import torch
+from kornia.geometry.transform import resize
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, max_pool2d
 
-from ..compositing.window import Window, WindowPixels
-from ..networks.codec import Codec
+from ..networks.autoencoder import Autoencoder
 from ..progress import Progress, no_progress
+from ..render.region import CropPictures
+from .hints import Hints
 
 Item = TypeVar("Item")
 Kind = Literal["draft", "source", "masked", "mask", "alpha"]
@@ -33,17 +34,23 @@ def to_batch(pictures: Sequence[np.ndarray]) -> Tensor:
     return batch.movedim(-1, 1) if batch.ndim == 4 else batch[:, None]
 
 
-def encode(kind: Kind, frames: Sequence[WindowPixels], codec: Codec) -> Tensor:
+def at_latent_size(masks: Tensor, size: int | Sequence[int]) -> Tensor:
+    """Each latent pixel's share of `masks` [..., H, W]. `size` is (height, width), or a downscale factor."""
+    height, width = (side // size for side in masks.shape[-2:]) if isinstance(size, int) else size
+    return resize(masks, (height, width), interpolation="area")
+
+
+def encode(kind: Kind, frames: Sequence[CropPictures], autoencoder: Autoencoder) -> Tensor:
     """[B, C, h, w], unscaled. `mask` is 1 where the model may repaint; `alpha` is the objects' cover."""
     if kind == "alpha":
-        return avg_pool2d(to_batch([frame.layer[..., 3] for frame in frames]), codec.cell)
+        return at_latent_size(to_batch([frame.alpha for frame in frames]), autoencoder.downscale)
     if kind == "draft":
-        return codec.encode(to_batch([frame.draft for frame in frames]))
+        return autoencoder.encode(to_batch([frame.draft for frame in frames]))
     repaint = to_batch([frame.repaint for frame in frames])
     if kind == "mask":
-        return max_pool2d(repaint, codec.cell)
+        return (at_latent_size(repaint, autoencoder.downscale) > 0).float()
     source = to_batch([frame.source for frame in frames])
-    return codec.encode(source if kind == "source" else source.masked_fill(repaint > 0, HOLE_GREY))
+    return autoencoder.encode(source if kind == "source" else source.masked_fill(repaint > 0, HOLE_GREY))
 
 
 def inpainting_kinds(predicts_change: bool) -> tuple[Kind, Kind]:
@@ -51,28 +58,31 @@ def inpainting_kinds(predicts_change: bool) -> tuple[Kind, Kind]:
     return ("alpha", "draft") if predicts_change else ("mask", "masked")
 
 
-class EncodedWindow:
-    def __init__(self, window: Window, codec: Codec, progress: Progress = no_progress) -> None:
-        self.window, self.codec, self._progress = window, codec, progress
+class Latents:
+    def __init__(self, hints: Hints, autoencoder: Autoencoder, progress: Progress = no_progress) -> None:
+        self.hints, self.autoencoder, self._progress = hints, autoencoder, progress
         self._latents: dict[Kind, Tensor] = {}
+
+    def __len__(self) -> int:
+        return len(self.hints)
 
     def prepare(self, *kinds: Kind) -> None:
         """Encode `kinds` together. The two masks cost next to nothing, so they always come along."""
         wanted: set[Kind] = {*kinds, "mask", "alpha"}
         parts: dict[Kind, list[Tensor]] = {kind: [] for kind in wanted - self._latents.keys()}
         if parts:
-            for frames in chunks(self._progress(self.window.pixels(), len(self.window), "encoding")):
+            for frames in chunks(self._progress(self.hints.pictures(), len(self), "encoding")):
                 for kind, encoded in parts.items():
-                    encoded.append(encode(kind, frames, self.codec).float().cpu())
+                    encoded.append(encode(kind, frames, self.autoencoder).float().cpu())
             self._latents |= {kind: torch.cat(encoded) for kind, encoded in parts.items()}
 
     def __getitem__(self, kind: Kind) -> Tensor:
-        """[slots, C, h, w] on the CPU, unscaled."""
+        """[frames, C, h, w] on the CPU, unscaled."""
         self.prepare(kind)
         return self._latents[kind]
 
 
-def decoded_frames(latents: Tensor, codec: Codec) -> Iterator[np.ndarray]:
+def decoded_frames(latents: Tensor, autoencoder: Autoencoder) -> Iterator[np.ndarray]:
     """Pictures [H, W, 3], decoded a few at a time."""
     for chunk in latents.split(CHUNK_FRAMES):
-        yield from codec.decode(chunk).float().cpu().movedim(1, -1).contiguous().numpy()
+        yield from autoencoder.decode(chunk).float().cpu().movedim(1, -1).contiguous().numpy()

@@ -7,19 +7,17 @@ from pathlib import Path
 
 import torch
 
-from ..compositing.reference import Reference
-from ..compositing.window import Framing
 from ..networks.backbone import load_backbone
 from ..networks.checkpoint import Checkpoint, require_fit
 from ..networks.devices import best_device
-from ..networks.light import light_estimator
 from ..networks.unet import DECODER, VideoUNet, build_unet
 from ..networks.weights import load_motion, load_reference_encoder, load_warper
-from ..pipeline import Model
 from ..progress import Progress, no_progress
+from ..scene.asset import Asset, centred_pictures
+from .conditioning import Conditions, ImagePrompt
 from .diffusers_adapter import DiffusersAdapter
-from .recipes import recipe_for
-from .steering import Conditions, ImagePrompt
+from .settings import settings_for
+from .unet_refiner import UNetRefiner, crop_spec_for, light_estimator, scope_for
 
 
 def load_model(
@@ -28,11 +26,11 @@ def load_model(
     device: torch.device | None = None,
     progress: Progress = no_progress,
     dtype: torch.dtype | None = None,
-) -> Model:
+) -> UNetRefiner:
     """`base` is the diffusers folder that SD1.5 or SDXL weights were trained from."""
     layout, device = checkpoint.architecture, device or best_device()
     dtype = dtype or (torch.float16 if device.type == "cuda" else torch.float32)
-    unet, codec = load_backbone(layout, base, device, dtype)
+    unet, autoencoder = load_backbone(layout, base, device, dtype)
     if unet is None:
         unet = checkpoint.load("unet", lambda: build_unet(layout.unet), dtype)
     else:
@@ -46,10 +44,10 @@ def load_model(
     encoder.dinov2.to(device)
     encoder.extractor.to(device).keys.to(dtype)
 
-    def conditions(references: Sequence[Reference]) -> Conditions:
-        extractor = encoder.extractor
-        return Conditions(ImagePrompt(extractor.keys, encoder(references, device), extractor.unconditional), warper)
+    def conditions(references: Sequence[Asset]) -> Conditions:
+        extractor, tokens = encoder.extractor, encoder(centred_pictures(references, encoder.side), device)
+        return Conditions(ImagePrompt(extractor.keys, tokens, extractor.unconditional), warper)
 
-    adapter = DiffusersAdapter(video_unet, layout, checkpoint.path.name, codec.scale, progress)
-    framing = Framing.for_architecture(layout)
-    return Model(adapter, codec, framing, light_estimator(checkpoint), conditions, recipe_for(layout))
+    adapter = DiffusersAdapter(video_unet, layout, checkpoint.path.name, autoencoder.scale, progress)
+    wants = crop_spec_for(layout), scope_for(layout), light_estimator(checkpoint)
+    return UNetRefiner(adapter, autoencoder, *wants, conditions, settings_for(layout), progress)

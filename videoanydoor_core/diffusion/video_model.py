@@ -1,25 +1,25 @@
-"""A window as the inputs of a video model such as Wan VACE, whose VAE also compresses time."""
+"""A crop as the inputs of a video model such as Wan VACE, whose VAE also compresses time."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, pad
+from torch.nn.functional import pad
 
-from ..compositing.window import Window
-from ..geometry import project
 from ..progress import Progress, no_progress
-from ..tracks.model import Tracks
+from ..render.region import CropPictures
 from .anchor import Anchor
+from .hints import Hints
+from .latents import at_latent_size
 
 VACE_GREY = 0.5
 
 
 @dataclass(frozen=True)
-class WindowClip:
+class CropClip:
     """[T, H, W, ...], with the last frame repeated up to `length`."""
 
     draft: Tensor
@@ -27,34 +27,38 @@ class WindowClip:
     alpha: Tensor
 
     @classmethod
-    def read(cls, window: Window, length: int, progress: Progress = no_progress) -> WindowClip:
-        shape = (length, window.size[1], window.size[0])
-        draft, repaint, alpha = np.empty((*shape, 3), np.float32), *np.empty((2, *shape), np.float32)
-        for slot, pixels in enumerate(progress(window.pixels(), len(window), "cropping")):
-            rows = slice(slot, None if slot == len(window) - 1 else slot + 1)
-            draft[rows], repaint[rows], alpha[rows] = pixels.draft, pixels.repaint, pixels.layer[..., 3]
-        return cls(*map(torch.from_numpy, (draft, repaint, alpha)))
+    def read(cls, hints: Hints, length: int, progress: Progress = no_progress) -> CropClip:
+        return cls.of(progress(hints.pictures(), len(hints), "cropping"), hints.size, length)
+
+    @classmethod
+    def of(
+        cls, pictures: Iterable[CropPictures], size: tuple[int, int], length: int, context: Tensor | None = None
+    ) -> CropClip:
+        """`context` [T, H, W, 3] are finished frames that go before `pictures`, with nothing to paint."""
+        shape, row = (length, size[1], size[0]), 0 if context is None else len(context)
+        clip = cls(torch.empty(*shape, 3), torch.zeros(shape), torch.zeros(shape))
+        if context is not None:
+            clip.draft[:row] = context
+        for each in pictures:
+            clip.draft[row], clip.repaint[row], clip.alpha[row] = map(
+                torch.from_numpy, (each.draft, each.repaint, each.alpha)
+            )
+            row += 1
+        for frames in (clip.draft, clip.repaint, clip.alpha):
+            frames[row:] = frames[row - 1]
+        return clip
+
+    def __getitem__(self, frames: slice) -> CropClip:
+        return CropClip(self.draft[frames], self.repaint[frames], self.alpha[frames])
 
     def control_video(self) -> Tensor:
         """Grey where the model paints, as in VACE's training. It would take colour there for a picture to follow."""
         return torch.where(self.repaint[..., None] > 0, VACE_GREY, self.draft)
 
 
-def window_tracks(window: Window, length: int) -> Tracks:
-    """Every pin, in window pixels."""
-    slots = np.minimum(np.arange(length), len(window) - 1)
-    frames, placements = window.frames[slots], window.shot.placements
-    to_window = np.array([window.to_window(slot) for slot in slots])
-    positions = project(to_window, np.concatenate([item.pin_positions[frames] for item in placements], 1))
-    visible = np.concatenate([item.pin_visible[frames] for item in placements], 1)
-    return Tracks(positions, visible & ((positions >= 0) & (positions < window.size)).all(-1), window.size)
-
-
-def latent_anchor(clip: WindowClip, target: Tensor, release: float) -> Anchor:
+def latent_anchor(clip: CropClip, target: Tensor, release: float) -> Anchor:
     """For the draft's latents `target`: [1, C, t, h, w] from a video VAE, or [T, C, h, w] from a picture's."""
-    repaint, alpha = (
-        adaptive_avg_pool2d(mask, (target.shape[-2], target.shape[-1])) for mask in (clip.repaint, clip.alpha)
-    )
+    repaint, alpha = (at_latent_size(mask, target.shape[-2:]) for mask in (clip.repaint, clip.alpha))
     if target.ndim == 4:
         return Anchor(target, (repaint == 0).float()[:, None], alpha[:, None], release)
     # The first frame has a latent of its own; the rest share theirs in groups.

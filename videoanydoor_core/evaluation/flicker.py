@@ -7,9 +7,9 @@ import math
 import cv2
 import numpy as np
 
+from ..imaging.resize import as_8_bit, reduced_size, resized
 from ..media.clips import Clip
 from ..media.masks import Masks
-from ..tracking.pixels import as_8_bit, reduced_size, resized
 
 _LONGEST_SIDE = 640
 _SHORTEST_SIDE = 64  # for the flow's pyramid

@@ -7,32 +7,31 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..compositing.look import PLAIN
-from ..compositing.reference import Reference
-from ..compositing.shot import Shot
-from ..compositing.staging import Staging
+from ..geometry import on_frame
+from ..imaging.filters import depth_inside
+from ..imaging.resize import grey_bytes, reduced_size, resized
 from ..media.clips import Clip
 from ..motion.document import Motion
+from ..pipeline import placements
+from ..scene.asset import Asset
 from ..tracking.keypoints import candidate_points
-from ..tracking.pixels import depth_inside, grey_bytes, reduced_size, resized
 from ..tracks.model import Tracks
-from ..training.excerpts import on_frame
 
 _LONGEST_SIDE = 960
 _ROUND_TRIP = 2.0  # pixels by which a point may miss its start when followed back
 _SEARCH = {"winSize": (15, 15), "maxLevel": 3}
 
 
-def intended_tracks(clip: Clip, references: Sequence[Reference], motion: Motion) -> Tracks:
+def intended_tracks(clip: Clip, references: Sequence[Asset], motion: Motion) -> Tracks:
     """Where `motion` asks its pins to be. An object with none is judged by points well inside it."""
-    placements = [
+    pinned = [
         # Insertion's own stand-ins lie along the outline, where the background drags a tracker.
-        item.with_riding_pins(_inner_points(reference)) if item.pin_points is reference.proposed_pins else item
-        for item in Shot.stage(clip, references, motion, Staging(PLAIN)).placements
+        item.with_riding_pins(_inner_points(reference)) if not motion.objects[item.number].pins else item
+        for item in placements(clip, motion, references)
         for reference in [references[item.reference]]
     ]
-    positions = np.concatenate([item.pin_positions for item in placements], 1)
-    visible = np.concatenate([item.pin_visible for item in placements], 1)
+    positions = np.concatenate([item.pin_positions for item in pinned], 1)
+    visible = np.concatenate([item.pin_visible for item in pinned], 1)
     return Tracks(positions, visible & on_frame(positions, clip.size), clip.size)
 
 
@@ -52,8 +51,8 @@ def follow_points(clip: Clip, queries: Tracks) -> Tracks:
     return Tracks(np.array(positions), np.array(visible), clip.size)
 
 
-def _inner_points(reference: Reference) -> np.ndarray:
-    """[N, 2] fractions."""
+def _inner_points(reference: Asset) -> np.ndarray:
+    """[N, 2] UVs."""
     size = reduced_size(reference.size, 256)
     alpha = resized(reference.pixels[..., 3], size)
     depth = depth_inside(alpha >= alpha.max() / 2)

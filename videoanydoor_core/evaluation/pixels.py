@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..media.pictures import to_float
+from ..imaging.levels import to_float
 
 IDENTICAL = 100.0  # dB, in place of infinity, which JSON does not have
 

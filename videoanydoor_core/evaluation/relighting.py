@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ..compositing.layers import over
-from ..compositing.light import closed_form_light
-from ..compositing.look import PLAIN, Look
-from ..compositing.reference import Reference
-from ..compositing.shot import Shot
-from ..compositing.staging import Staging
+from ..analysis.light import closed_form_light
+from ..diffusion.refiner import Refiner
+from ..imaging.levels import from_float, to_float
+from ..imaging.resize import as_8_bit, reduced_size
+from ..job import Job, Staging
 from ..media.clips import ArrayClip, Clip
-from ..media.pictures import from_float, to_float
 from ..media.writers import to_arrays
 from ..motion.document import Motion, motion_from_boxes
-from ..pipeline import Model, insert
-from ..tracking.pixels import as_8_bit, reduced_size
+from ..pipeline import as_arrays, render
+from ..scene.asset import Asset
+from ..scene.settings import PLAIN
 from .pixels import psnr
 
 # Pixels [T, H, W, 3], and x and y [H, W, 1] in fractions of the frame, to pixels.
@@ -28,7 +27,7 @@ Light = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 CEILING = 50.0  # dB; without one, a few exact cases would carry a mean
 AS_SHOT = "as shot"
-_LIGHT_ONLY = Staging(Look(softness=0, grain=0, motion_blur=0))  # the truth has no blur or grain either
+_LIGHT_ONLY = Staging(PLAIN | {"light": 1})  # the truth has no blur or grain either
 _SEPIA = np.array([[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]])
 _ORANGE, _BLUE = np.array([1, 0.75, 0.5]), np.array([0.5, 0.75, 1])
 
@@ -72,8 +71,8 @@ class Relit:
 
 def relighting_cases(
     clips: Mapping[str, Clip],
-    references: Mapping[str, Reference],
-    model: Model | None,
+    references: Mapping[str, Asset],
+    model: Refiner | None,
     frames: int = 8,
     longest_side: int = 854,
     per_clip: int = 2,
@@ -86,12 +85,11 @@ def relighting_cases(
         scene = np.stack([as_8_bit(frame.rgb, size) for frame in islice(clip.frames(), frames)])
         for case in range(clip_number * per_clip, (clip_number + 1) * per_clip):
             name, motion = names[case % len(names)], _motion(case, size, len(scene))
-            plain = Shot.stage(ArrayClip(scene), [references[name]], motion, Staging(PLAIN))
-            layers = np.stack([plain.bare_layer(index, plain.bounds) for index in range(len(scene))])
-            pasted, inside = _pasted(layers, scene), layers[..., 3] > 0.99
+            job = Job(ArrayClip(scene), (references[name],), motion, _LIGHT_ONLY, seed=seed)
+            pasted, alpha = as_arrays(replace(job, staging=Staging(PLAIN)))
+            inside = alpha > 0.99
             for light_name, light in LIGHTS.items():
-                truth = _under(light, pasted)
-                videos = _attempts(_under(light, scene), layers, references[name], motion, model, seed)
+                truth, videos = _under(light, from_float(pasted)), _attempts(job, _under(light, scene), model)
                 scores = {method: min(psnr(video, truth, inside), CEILING) for method, video in videos.items()}
                 yield Relit(clip_name, name, light_name, scores, {**videos, "truth": truth})
 
@@ -127,23 +125,15 @@ def _under(light: Light, video: np.ndarray) -> np.ndarray:
     return from_float(light(to_float(video), x / width, y / height))
 
 
-def _pasted(layers: np.ndarray, scene: np.ndarray) -> np.ndarray:
-    return np.stack([from_float(over(layer, to_float(frame))) for layer, frame in zip(layers, scene)])
-
-
-def _attempts(
-    scene: np.ndarray, layers: np.ndarray, reference: Reference, motion: Motion, model: Model | None, seed: int
-) -> dict[str, np.ndarray]:
-    clip = ArrayClip(scene)
-    white = np.append(np.percentile(scene, 99.5, axis=(0, 1, 2)) / 255, 1).astype(np.float32)
-    edits = {"draft": Shot.stage(clip, [reference], motion, _LIGHT_ONLY).draft()}
-    if model is not None:
-        shot = Shot.stage(clip, [reference], motion, _LIGHT_ONLY, model.estimate_light)
-        if model.estimate_light is not closed_form_light:
-            edits["light estimator"] = shot.draft()
-        edits["model"] = insert(shot, model, seed)
-    return {
-        "paste": _pasted(layers, scene),
-        "white patch": _pasted(layers * white, scene),
-        **{method: from_float(to_arrays(clip, edited)[0]) for method, edited in edits.items()},
+def _attempts(job: Job, scene: np.ndarray, model: Refiner | None) -> dict[str, np.ndarray]:
+    job = replace(job, clip=ArrayClip(scene))
+    paste, white = replace(job, staging=Staging(PLAIN)), np.append(np.percentile(scene, 99.5, axis=(0, 1, 2)) / 255, 1)
+    scaled = replace(paste, references=(Asset(job.references[0].pixels * white.astype(np.float32)),))
+    videos = {
+        method: as_arrays(each)[0] for method, each in {"paste": paste, "white patch": scaled, "draft": job}.items()
     }
+    if model is not None:
+        if model.estimate_light is not closed_form_light:
+            videos["light estimator"] = to_arrays(job.clip, render(job, model.estimate_light).frames())[0]
+        videos["model"] = as_arrays(job, model)[0]
+    return {method: from_float(video) for method, video in videos.items()}

@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from ..imaging.resize import as_8_bit, reduced_size
 from ..media.clips import Clip
 from ..media.frames import RgbFrame
 from ..media.writers import write_clip
-from ..tracking.pixels import as_8_bit, reduced_size
 
 Table = Mapping[str, Mapping[str, float | None]]  # by row, then column; None: missing
 

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..compositing.look import PLAIN
-from ..compositing.shot import Shot
-from ..compositing.staging import Staging
-from ..errors import InputError
+from ..applications.reinsertion import Excerpt, reinsertion
+from ..diffusion.refiner import Refiner
+from ..imaging.levels import from_float
 from ..media.clips import ArrayClip
 from ..media.masks import Masks
-from ..media.pictures import from_float
-from ..media.writers import to_arrays
-from ..pipeline import Model, insert
-from ..tracks.model import Tracks
-from ..training.excerpts import video_excerpt
-from ..training.footage import key_points, reference_and_motion, with_rim
-from ..training.holes import Holes
-from ..training.samples import Sample
-from ..training.settings import Guides
-from .likeness import regions
+from ..pipeline import as_arrays
+from ..scene.settings import PLAIN
+from .embeddings import regions
 from .pixels import psnr
 from .score import OUTSIDE, Judges, Scores, score_edit
 
@@ -35,30 +27,18 @@ class Restored:
     videos: dict[str, ArrayClip]
 
 
-def restore(sample: Sample, model: Model | None, judges: Judges, frames: int = 16, seed: int = 0) -> Restored:
-    """The sample's largest object, on the first `frames` frames that show it."""
-    excerpt = video_excerpt(sample, sample.labels[0], frames, start=0)
-    if excerpt is None:
-        raise InputError("No other frame shows the same points of the object, so there is no reference.")
-    chosen = key_points(excerpt, Guides(), np.random.default_rng(0))
-    reference, motion = reference_and_motion(excerpt, chosen)
-    boxes_only = motion.model_copy(update={"objects": (motion.objects[0].model_copy(update={"pins": ()}),)})
-    holes = Holes.cut(excerpt.frames, with_rim(excerpt.masks))
-    edits = {
-        "paste": Shot.stage(holes.clip, [reference], boxes_only, Staging(PLAIN, removal=holes)).draft(),
-        "draft": Shot.stage(holes.clip, [reference], motion, Staging(removal=holes)).draft(),
-    }
-    if model is not None:
-        shot = Shot.stage(holes.clip, [reference], motion, Staging(removal=holes), model.estimate_light)
-        edits["model"] = insert(shot, model, seed)
-    videos = {method: ArrayClip(from_float(to_arrays(holes.clip, edit)[0])) for method, edit in edits.items()}
+def restore(excerpt: Excerpt, model: Refiner | None, judges: Judges, seed: int = 0) -> Restored:
+    job = replace(reinsertion(excerpt), seed=seed)
+    paste = replace(job, motion=job.motion.with_objects(pins=()), staging=replace(job.staging, match=PLAIN))
+    runs = {"paste": (paste, None), "draft": (job, None), **({} if model is None else {"model": (job, model)})}
+    videos = {method: ArrayClip(from_float(as_arrays(*run)[0])) for method, run in runs.items()}
+
     truth = videos["truth"] = ArrayClip(excerpt.frames)
 
     masks = Masks(excerpt.size, excerpt.masks)
-    intended = Tracks(excerpt.positions[:, chosen], excerpt.visible[:, chosen], excerpt.size)
     scores = {}
     for method, video in videos.items():
-        edit = score_edit(truth, video, masks, judges, reference, intended)
+        edit = score_edit(truth, video, masks, judges, job.references[0], excerpt.tracks)
         scores[method] = Scores({INSIDE: psnr(video.pixels, truth.pixels, excerpt.masks)}, edit.missing)
         judges.rate(scores[method], regions(video, masks), regions(truth, masks), " to truth")
         # These masks are the true object's, which an edit is free to pass.

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import torch
 
-from ..compositing.reference import Reference
 from ..errors import InputError
 from ..media.clips import Clip
 from ..media.masks import Masks
 from ..progress import Progress, no_progress
+from ..scene.asset import Asset
 from ..tracks.model import Tracks
+from .embeddings import Embedder, dino_embedder, mean_cosine, regions
 from .flicker import flicker
 from .following import follow_points
-from .likeness import Embedder, dino_embedder, likeness, regions
 from .pixels import SquaredError
 from .tapvid import score_tracks
 
@@ -47,7 +47,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Judges:
-    """The models behind the likeness scores, by name. A string in place of one says why it is missing."""
+    """The models behind the similarity scores, by name. A string in place of one says why it is missing."""
 
     embedders: dict[str, Embedder | str]
 
@@ -59,12 +59,12 @@ class Judges:
             dino = str(error)
         return cls({"CLIP": clip or "no CLIP model was given.", "DINO": dino})
 
-    def rate(self, scores: Scores, found: Sequence[Reference], wanted: Sequence[Reference], suffix: str = "") -> None:
+    def rate(self, scores: Scores, found: Sequence[Asset], wanted: Sequence[Asset], suffix: str = "") -> None:
         for name, embed in self.embedders.items():
             if isinstance(embed, str) or not wanted:
                 scores.add(name + suffix, math.nan, embed if isinstance(embed, str) else "no object was given.")
             else:
-                scores.add(name + suffix, likeness(embed, found, wanted), "the mask is empty.")
+                scores.add(name + suffix, mean_cosine(embed, found, wanted), "the mask is empty.")
 
 
 def score_edit(
@@ -72,7 +72,7 @@ def score_edit(
     edited: Clip,
     masks: Masks,
     judges: Judges,
-    reference: Reference | None = None,
+    reference: Asset | None = None,
     intended: Tracks | None = None,
     tracked: Tracks | None = None,
     progress: Progress = no_progress,

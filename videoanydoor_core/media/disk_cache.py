@@ -18,7 +18,7 @@ class DiskCache:
 
     def __init__(self) -> None:
         # Unbuffered, so that a full disk shows at the write that it stops, and not at some later read.
-        with blaming_temp_folder():
+        with _blaming_temp_folder():
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - closed with this object
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()  # frames are drawn on several threads
@@ -26,7 +26,7 @@ class DiskCache:
 
     def __setitem__(self, number: int, values: np.ndarray) -> None:
         unwritten = np.ravel(values).view(np.uint8)
-        with self._lock, blaming_temp_folder():
+        with self._lock, _blaming_temp_folder():
             entry = self._entries.setdefault(number, (self._file.seek(0, 2), values.shape, values.dtype))
             self._file.seek(entry[0])
             while unwritten.size:
@@ -42,7 +42,7 @@ class DiskCache:
 
 
 @contextmanager
-def blaming_temp_folder() -> Iterator[None]:
+def _blaming_temp_folder() -> Iterator[None]:
     """For a block that writes only temporary files. A full disk names no file, and would be taken for the output's."""
     try:
         yield

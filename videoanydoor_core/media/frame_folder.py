@@ -7,10 +7,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from ..errors import InputError
+from ..imaging.levels import from_float
 from .clips import DEFAULT_RATE, SQUARE, Clip, FileClip
 from .frames import Frame, RgbFrame
 from .numbering import Pattern, natural_order
-from .pictures import PICTURE_SUFFIXES, from_float, read_picture
+from .pictures import PICTURE_SUFFIXES, read_picture
 from .sequence import SequenceClip
 
 

@@ -13,10 +13,11 @@ from PIL.TiffImagePlugin import BITSPERSAMPLE, EXTRASAMPLES, TiffImageFile
 
 from ..errors import InputError
 from ..geometry import Rect
+from ..imaging.levels import from_float, to_float
 from .exr import ExrFrame, write_exr
 from .frames import RgbFrame, rgb_format, unpremultiplied
 from .numbering import Pattern
-from .pictures import from_float, open_picture, to_float
+from .pictures import open_picture
 from .planes import bit_depth
 
 WRITTEN_SUFFIXES = (".exr", ".png", ".tif", ".tiff", ".dpx")

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from ..geometry import Rect
+from ..imaging.levels import from_float, to_float
+from ..imaging.transfer import to_encoded, to_linear
 from .hdr import Hdr
-from .pictures import from_float, to_float
 from .planes import bit_depth, chroma_steps, cropped, from_planes, has_whole_blocks, planes_of, rgb_to_samples
 
 _MOST_DECODER_BIAS = 2  # 8-bit levels
@@ -51,18 +52,6 @@ class Frame(Protocol):
         """The frame with `patch` applied, for an encoder."""
 
 
-def read_area(frame: Frame, area: Rect) -> np.ndarray:
-    return frame.read(area)
-
-
-def patched_rgb(frame: Frame, patch: Patch | None) -> np.ndarray:
-    return _patched(frame.rgb, patch)
-
-
-def finished_pixels(frame: Frame, patch: Patch | None) -> np.ndarray:
-    return frame.finished(patch)
-
-
 def is_see_through(alpha: np.ndarray) -> bool:
     return bool(to_float(alpha.min(keepdims=True)).item() < 254.5 / 255)
 
@@ -86,9 +75,10 @@ def _patched(pixels: np.ndarray, patch: Patch | None) -> np.ndarray:
 
 def _over_transparency(frame: Frame, alpha: np.ndarray, patch: Patch) -> Patch:
     """The patch as RGBA, without the colour that it took from where the frame is see-through."""
-    old = read_area(frame, patch.area)
+    old = frame.read(patch.area)
     clear = ((1 - patch.mask) * (1 - to_float(alpha[patch.area.slices])))[..., None]
-    colour = np.divide(patch.pixels - clear * old, 1 - clear, out=old, where=(patch.mask[..., None] > 0) & (clear < 1))
+    own = to_encoded((to_linear(patch.pixels) - clear * to_linear(old)) / np.maximum(1 - clear, 1e-6))
+    colour = np.where((patch.mask[..., None] > 0) & (clear < 1), own, old)
     return replace(patch, pixels=np.dstack([colour, 1 - clear]))
 
 
@@ -174,7 +164,7 @@ class YuvFrame:
             return patch
         old, mask = to_float(self._signal_in(patch.area)), patch.mask[..., None]
         # Highlights that the working picture clipped still show through whatever the patch does not cover.
-        clipped = old - self.hdr.to_signal(read_area(self, patch.area))
+        clipped = old - self.hdr.to_signal(self.read(patch.area))
         return replace(patch, pixels=np.where(mask > 0, self.hdr.to_signal(patch.pixels) + (1 - mask) * clipped, old))
 
     def finished(self, patch: Patch | None) -> np.ndarray:

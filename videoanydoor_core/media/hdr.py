@@ -15,6 +15,7 @@ import numpy as np
 PQ, HLG = 16, 18  # transfer codes (ITU-T H.273)
 BT2020 = 9
 _GAMMA = 2.4
+_FINEST = 65535
 _HLG_SYSTEM_GAMMA = 1.2
 _PEAK_OVER_WHITE = {PQ: 10000 / 203, HLG: 1000 / 203}
 _M1, _M2, _C1, _C2, _C3 = 0.1593017578125, 78.84375, 0.8359375, 18.8515625, 18.6875
@@ -36,6 +37,15 @@ class Hdr:
         """uint8 or uint16 to linear float32 in BT.709's primaries, with reference white at 1."""
         light = _light_table(self.transfer, np.iinfo(signal.dtype).max)[signal]
         return cv2.transform(light, np.linalg.inv(_BT709_TO_BT2020)) if self.primaries == BT2020 else light
+
+    def decode(self, signal: np.ndarray) -> np.ndarray:
+        """A float signal as a share of its peak light, in its own primaries."""
+        light = _light_table(self.transfer, _FINEST)
+        return np.interp(signal * _FINEST, np.arange(len(light)), light / light[-1]).astype(np.float32)
+
+    def encode(self, share: np.ndarray) -> np.ndarray:
+        light = _light_table(self.transfer, _FINEST)
+        return np.interp(share, light / light[-1], np.linspace(0, 1, len(light))).astype(np.float32)
 
     def to_signal(self, picture: np.ndarray) -> np.ndarray:
         """Both float32, from 0 to 1."""

@@ -1,25 +1,26 @@
-"""The edit alone, as a layer that gives the result when laid over the source."""
+"""The edit alone, as a layer that gives the result when laid over the source in linear light."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from .frames import Frame, Patch
-from .pictures import from_float, to_float
+from ..imaging.alpha import layer_between, scaled
+from ..imaging.levels import from_float, to_float
+from ..imaging.transfer import to_encoded, to_linear
+from .frames import Frame, Patch, YuvFrame
 
 
 def layer_of(frame: Frame, patch: Patch | None, size: tuple[int, int], dtype: type = np.uint8) -> np.ndarray:
-    """Straight RGBA [H, W, 4], such that colour * alpha + source * (1 - alpha) is the patched frame."""
+    """Straight RGBA [H, W, 4], encoded as the frame is. In light, colour * alpha + source * (1 - alpha) gives it."""
     layer: np.ndarray = np.zeros((size[1], size[0], 4), dtype)
     if patch is None:
         return layer
-    patch = frame.in_signal(patch)
-    old = to_float(frame.signal[patch.area.slices])
-    change = (patch.pixels.clip(0, 1) - old) * (patch.mask > 0)[..., None]
-    # Where a shadow meets the object's edge, the mask alone would call for colours beyond black or white.
-    needed = np.abs(change) / np.maximum(np.where(change > 0, 1 - old, old), 1e-3)
+    hdr, patch = frame.hdr if isinstance(frame, YuvFrame) else None, frame.in_signal(patch)
+    decode, encode = (hdr.decode, hdr.encode) if hdr else (to_linear, to_encoded)
+    old, new = decode(to_float(frame.signal[patch.area.slices])), decode(patch.pixels.clip(0, 1))
+    # The colour is solved for the alpha that will be stored.
     top = np.iinfo(dtype).max
-    alpha = np.ceil(np.maximum(patch.mask, needed.max(-1)).clip(0, 1) * top)[..., None] / top
-    colour = np.where(alpha > 0, old + change / np.maximum(alpha, 1 / top), 0)
-    layer[patch.area.slices] = from_float(np.dstack([colour, alpha]), dtype)
+    alpha = np.ceil(layer_between(old, new, patch.mask)[..., 3].clip(0, 1) * top) * (patch.mask > 0) / np.float32(top)
+    colour = scaled(old + scaled(new - old, 1 / np.maximum(alpha, 1 / top)), np.sign(alpha))
+    layer[patch.area.slices] = from_float(np.dstack([encode(colour), alpha]), dtype)
     return layer

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..imaging.levels import from_float, to_float
 from .clips import FileClip
 from .frame_folder import frame_files
-from .frames import finished_pixels
 from .mask_colours import is_coloured
 from .mask_levels import Named
 from .numbering import files_named_by, natural_order
-from .pictures import PICTURE_SUFFIXES, from_float, read_picture, to_float
+from .pictures import PICTURE_SUFFIXES, read_picture
 
 _OTHER_STILLS = (".bmp", ".pgm", ".pbm", ".tga")
 _DEEP_LABELS = 64 / 65535
@@ -43,7 +43,7 @@ class Pictures:
         """Each picture with its name."""
         yield from ((str(file), read_picture(file)) for file in self._files[first:])
         for frame in self._video.frames(first) if self._video else ():
-            pixels = to_float(finished_pixels(frame, None))
+            pixels = to_float(frame.finished(None))
             yield str(self.path), pixels if pixels.shape[-1] == 4 else np.dstack([pixels, np.ones_like(pixels[..., 0])])
 
     def in_8_bits(self) -> Iterator[Named]:

@@ -9,15 +9,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ..account import note
 from ..errors import InputError
 from ..geometry import Rect
+from ..imaging.levels import from_float, to_float
 from .clips import Clip
 from .mask_files import Levels, Pictures
 from .mask_levels import Named, Reading, Role
 from .mask_polarity import AUTO, WHITE
 from .mask_polarity import POLARITIES as POLARITIES
 from .mask_polarity import is_blank as is_blank
-from .pictures import from_float, to_float
 
 _BLANK_SHAPE = (64, 64)  # of Load Image's MASK for a picture without alpha
 
@@ -28,7 +29,6 @@ class Masks:
     def __init__(self, size: tuple[int, int], masks: Iterable[np.ndarray] = (), source: str = "The mask") -> None:
         self.size = size
         self.is_still = False  # one picture was given, and it serves every frame
-        self.is_inverted = False  # the object was black, or transparent, in what was given
         self._packed: list[tuple[Rect, bytes]] = []
         for mask in masks:
             self.append(mask, source)
@@ -46,10 +46,6 @@ class Masks:
         masks = masks.reshape(-1, *masks.shape[-2:])
         _check_count(len(masks), clip, source)
         return _read(lambda: _named(masks, source), clip, source, polarity, role)
-
-    @classmethod
-    def from_folder(cls, folder: Path, clip: Clip) -> Masks:
-        return read_masks(folder, clip)
 
     def append(self, mask: np.ndarray, source: str = "The mask") -> None:
         """Add the next frame's mask [H, W]: bool, uint8, or float from 0 to 1."""
@@ -127,7 +123,8 @@ def _read(pictures: Callable[[], Iterator[Named]], clip: Clip, source: str, pola
 
     reading = Reading.of(checked(), source, polarity, role)
     masks = Masks(clip.size, reading.masks(pictures()), source)
-    masks.is_inverted = reading.is_inverted
+    if reading.is_inverted and polarity == AUTO:
+        note(f"{source} is read inverted: its black or transparent part is the mask.")
     return masks.lasting(clip.frame_count)
 
 

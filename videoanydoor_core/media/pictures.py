@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ..errors import InputError
+from ..imaging.levels import to_float
 
 MAX_SIDE = 16384
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".heic", ".heif")
@@ -84,15 +85,3 @@ def has_alpha(path: Path) -> bool:
     """Whether the file says what is object, even if it says that all of it is."""
     with open_picture(path) as stored:
         return stored.has_transparency_data
-
-
-def to_float(pixels: np.ndarray) -> np.ndarray:
-    if pixels.dtype.kind == "f":
-        return pixels.astype(np.float32)
-    return np.divide(pixels, np.iinfo(pixels.dtype).max, dtype=np.float32)
-
-
-def from_float(pixels: np.ndarray, dtype: np.dtype | type = np.uint8) -> np.ndarray:
-    if np.dtype(dtype).kind == "f":
-        return pixels.astype(dtype, copy=False)
-    return np.rint(pixels.clip(0, 1) * np.iinfo(dtype).max).astype(dtype)

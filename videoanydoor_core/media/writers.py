@@ -11,6 +11,7 @@ import av
 import numpy as np
 
 from ..errors import InputError
+from ..imaging.levels import to_float
 from ..imaging.transfer import to_linear
 from .clips import Clip, FileClip
 from .encodings import ENCODINGS, encoding_for
@@ -19,7 +20,6 @@ from .frame_io import write_frame
 from .frames import Frame, Patch, RgbFrame, YuvFrame, with_alpha_channel
 from .layer import layer_of
 from .numbering import Pattern
-from .pictures import to_float
 from .sequence import SequenceClip
 from .video_file import video_writer
 
@@ -72,18 +72,16 @@ def layer_writer(clip: Clip, path: Path) -> Iterator[Write]:
         yield lambda frame, patch: write(_layer_frame(frame, layer_of(frame, patch, clip.size, np.uint16)))
 
 
-def with_masks_written(
-    edited: Edited, size: tuple[int, int], folder: Path, first_number: int = 0
-) -> Iterator[tuple[Frame, Patch | None]]:
-    """Pass `edited` on, saving each edit mask. A pixel that may have changed is never 0."""
+def mask_writer(clip: Clip, folder: Path) -> Write:
+    """The edit masks as PNG files. A pixel that may have changed is never 0."""
 
     def levels(_frame: Frame, patch: Patch | None) -> np.ndarray:
-        mask = np.zeros(size[::-1], np.uint8)
+        mask = np.zeros(clip.size[::-1], np.uint8)
         if patch is not None:
             mask[patch.area.slices] = np.ceil(patch.mask.clip(0, 1) * 255)
         return mask
 
-    return passing_through(edited, _folder_writer(folder, levels, first_number))
+    return _folder_writer(folder, levels, clip.first_number)
 
 
 def passing_through(edited: Edited, write: Write) -> Iterator[tuple[Frame, Patch | None]]:

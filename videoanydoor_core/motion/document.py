@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import InputError
+from ..geometry import runs_of
 
-VERSION = 1
+VERSION = 2
 MAX_OBJECTS = 32
 MAX_PINS = 256
 MAX_FRAMES = 1_000_000
@@ -79,7 +82,7 @@ class Pin(Part):
         "object", description="Keys are in the same fractions as `point` and ride on the box, or in canvas pixels."
     )
     keys: Annotated[tuple[PathKey, ...], AfterValidator(_one_key_a_frame)] = ()
-    hidden: tuple[FrameRange, ...] = Field((), description="First and last frames of each spell out of sight.")
+    hidden: tuple[FrameRange, ...] = Field((), description="First and last frames of each stretch out of sight.")
     constant_speed: bool = False
 
     @model_validator(mode="after")
@@ -93,9 +96,11 @@ class MovingObject(Part):
     name: str = Field("object", max_length=200)
     reference: int = Field(0, ge=0, lt=MAX_OBJECTS, description="Which reference it shows, from 0.")
     range: FrameRange = Field((0, -1), description="The first and last frames on which it appears.")
+    hidden: tuple[FrameRange, ...] = Field((), description="First and last frames of each stretch without it.")
     order: int = Field(0, description="Higher is in front. Among equals, later in the list is in front.")
     mirror: bool = False
     follow: bool = Field(False, description="Keys are fixed to the scene, not the frame, as the camera moves.")
+    on_surface: bool = Field(False, description="It lies on a surface, as a logo does, and takes its shading.")
     constant_speed: bool = Field(False, description="Travel the box's path at one speed, first key to last.")
     box: Annotated[tuple[BoxKey, ...], AfterValidator(_one_key_a_frame)] = ()
     corners: Annotated[tuple[CornerKey, ...], AfterValidator(_one_key_a_frame)] = ()
@@ -116,9 +121,17 @@ class Canvas(Part):
 class Motion(Part):
     """Key frames for one or more objects, drawn on a canvas that is stretched to the clip."""
 
-    version: Literal[1]
+    version: Literal[2]
     canvas: Canvas
     objects: tuple[MovingObject, ...] = Field(min_length=1, max_length=MAX_OBJECTS)
+
+    @property
+    def surface_references(self) -> set[int]:
+        return {item.reference for item in self.objects if item.on_surface}
+
+    def with_objects(self, **changes: object) -> Motion:
+        """A copy in which every object has `changes`."""
+        return self.model_copy(update={"objects": tuple(item.model_copy(update=changes) for item in self.objects)})
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
@@ -137,12 +150,21 @@ def validate_motion(data: object, source: str = "motion") -> Motion:
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > VERSION:
         raise InputError(f"{source} is version {version}; this release reads up to {VERSION}. Update VideoAnydoor.")
+    if isinstance(data, dict) and version == 1:  # version 2 only added fields
+        data = {**data, "version": VERSION}
     try:
         return Motion.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"]).lstrip(".")
         raise InputError(f"{source}: {place or 'document'}: {first['msg'].removeprefix('Value error, ')}") from None
+
+
+def shown_on(present: np.ndarray) -> dict[str, object]:
+    """An object's `range` and `hidden`, for it to show on the frames that are `present` [T]."""
+    runs = runs_of(present)
+    gaps = tuple((before.stop, after.start - 1) for before, after in pairwise(runs))
+    return {"range": (runs[0].start, -1 if present[-1] else runs[-1].stop - 1), "hidden": gaps}
 
 
 def motion_from_boxes(

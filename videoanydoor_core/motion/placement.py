@@ -4,32 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import UNIT_SQUARE, is_convex, project, square_to_quad
-from .curves import frame_index, in_time_order, interpolate
+from ..geometry import UNIT_SQUARE, is_convex, project, split_at, square_to_quad
+from .curves import KeyT, frame_index, in_time_order, interpolate
 from .document import Motion, MovingObject, PathKey, Pin
+
+_NEAREST = 0.02  # its nearest corner's depth over its farthest's; nearer is level with the camera
 
 
 @dataclass(frozen=True)
 class Placement:
-    """One object over T frames, with N pins. "Fractions" run from 0 to 1 across the cut-out."""
+    """One object over T frames, with N pins. UVs run from 0 to 1 across the cut-out."""
 
     name: str
     reference: int
     aspect: float  # the cut-out's width over its height
     active: np.ndarray  # [T] bool
-    to_frame: np.ndarray  # [T, 3, 3] homography, fractions to frame pixels
-    pin_points: np.ndarray  # [N, 2] fractions: where each pin holds the reference
-    pin_targets: np.ndarray  # [T, N, 2] fractions: where it has pulled that point
+    to_frame: np.ndarray  # [T, 3, 3] homography, UVs to frame pixels
+    pin_points: np.ndarray  # [N, 2] UVs: where each pin holds the reference
+    pin_targets: np.ndarray  # [T, N, 2] UVs: where it has pulled that point
     pin_visible: np.ndarray  # [T, N] bool
+    number: int = 0  # its place in the motion document
 
-    @property
+    @cached_property
     def corners(self) -> np.ndarray:
         """[T, 4, 2] frame pixels: the unbent cut-out's upper left, upper right, lower right and lower left."""
         return project(self.to_frame, UNIT_SQUARE)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """[T] frame pixels: the side of a square with the cut-out's area."""
+        return np.sqrt(np.abs(np.linalg.det(self.corners[:, 2:] - self.corners[:, :2])) / 2)
 
     @property
     def pin_positions(self) -> np.ndarray:
@@ -52,22 +61,26 @@ def place(
     size: tuple[int, int],
     frame_count: int,
     camera: np.ndarray | None = None,
+    cuts: Sequence[int] = (),
 ) -> list[Placement]:
     """Placements, back to front, for cut-outs of `aspects` on a clip of `size`.
 
-    `camera` [T, 3, 3] maps the scene to each frame. Without it, the camera is taken to be still.
+    `camera` [T, 3, 3] maps the scene of each frame's shot to that frame. Without it, the camera is taken to be still.
     """
     stretch = np.array(size) / (motion.canvas.width, motion.canvas.height)
-    still = np.broadcast_to(np.eye(3), (frame_count, 3, 3))
+    still = _KeySpace(stretch, np.broadcast_to(np.eye(3), (frame_count, 3, 3)))
     placements = []
-    for item in sorted(motion.objects, key=lambda item: item.order):
+    for number, item in sorted(enumerate(motion.objects), key=lambda entry: entry[1].order):
         if item.reference >= len(aspects):
             raise InputError(
                 f"Object {item.name!r} shows reference {item.reference} (counted from 0), "
                 f"but only {len(aspects)} {'was' if len(aspects) == 1 else 'were'} given."
             )
-        space = _KeySpace(stretch, camera if item.follow and camera is not None else still)
-        placements.append(_place_object(item, aspects[item.reference], space, frame_count))
+        if item.follow and camera is not None:
+            placement = _followed(item, aspects[item.reference], stretch, camera, split_at(frame_count, cuts))
+        else:
+            placement = _place_object(item, aspects[item.reference], still)
+        placements.append(replace(placement, number=number))
     return placements
 
 
@@ -84,18 +97,50 @@ class _KeySpace:
         return project(np.linalg.inv(seen_by), points * self.stretch)
 
 
-def _place_object(item: MovingObject, aspect: float, space: _KeySpace, frame_count: int) -> Placement:
-    quads = _box_quads(item, aspect, space, frame_count) if item.box else _corner_quads(item, space, frame_count)
-    quads = project(space.to_frame, quads)
-    active = _covered([item.range], frame_count)
-    folded = ~is_convex(quads)
+def _followed(
+    item: MovingObject, aspect: float, stretch: np.ndarray, camera: np.ndarray, shots: Sequence[range]
+) -> Placement:
+    """Each shot is a scene of its own, seen from its first key. An object is absent from a shot that has no key."""
+    last, parts = len(camera) - 1, []
+
+    def keys_in(shot: range, keys: Sequence[KeyT]) -> tuple[KeyT, ...]:
+        return tuple(key for key in in_time_order(keys, last + 1) if min(max(key.frame, 0), last) in shot)
+
+    for shot in shots:
+        box, corners = keys_in(shot, item.box), keys_in(shot, item.corners)
+        if box or corners:
+            pins = tuple(
+                pin.model_copy(update={"keys": keys_in(shot, pin.keys) or pin.keys}) if pin.space == "canvas" else pin
+                for pin in item.pins
+            )
+            space = _KeySpace(stretch, camera @ np.linalg.inv(camera[min(max((box or corners)[0].frame, 0), last)]))
+            own = item.model_copy(update={"box": box, "corners": corners, "pins": pins})
+            parts.append((shot, _place_object(own, aspect, space)))
+    joined = replace(parts[0][1], active=np.zeros(last + 1, bool), pin_visible=np.zeros_like(parts[0][1].pin_visible))
+    for shot, part in parts:
+        for name in ("active", "to_frame", "pin_targets", "pin_visible"):
+            getattr(joined, name)[shot] = getattr(part, name)[shot]
+    return joined
+
+
+def _place_object(item: MovingObject, aspect: float, space: _KeySpace) -> Placement:
+    frame_count = len(space.to_frame)
+    keyed = _box_quads(item, aspect, space, frame_count) if item.box else _corner_quads(item, space, frame_count)
+    active, folded = _covered([item.range], frame_count) & ~_covered(item.hidden, frame_count), ~is_convex(keyed)
     if (folded & active).any():
         raise InputError(
             f"Object {item.name!r}: its corners cross or collapse on frame {np.argmax(folded & active)}. "
             "Give them as upper left, upper right, lower right, lower left."
         )
-    quads[folded] = UNIT_SQUARE
+    # In a wide pan, it passes beside the camera and then behind it.
+    depths = (keyed @ space.to_frame[:, 2, :2, None])[..., 0] + space.to_frame[:, 2, 2:]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        quads = project(space.to_frame, keyed)
+        is_ahead = (depths.min(1) > _NEAREST * np.abs(depths).max(1)) & is_convex(quads)
+    active &= is_ahead
+    quads[~is_ahead] = UNIT_SQUARE
     to_frame = square_to_quad(quads[:, [1, 0, 3, 2]] if item.mirror else quads)
+
     points = np.empty((len(item.pins), 2))
     targets = np.empty((frame_count, len(item.pins), 2))
     visible = np.empty((frame_count, len(item.pins)), dtype=bool)
@@ -144,7 +189,7 @@ def _corner_quads(item: MovingObject, space: _KeySpace, frame_count: int) -> np.
 
 
 def _pin_path(pin: Pin, space: _KeySpace, to_frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A pin's point [2] and its targets [T, 2], in fractions."""
+    """A pin's point [2] and its targets [T, 2], in UVs."""
     frame_count = len(to_frame)
     if not pin.keys:
         return np.array(pin.point), np.broadcast_to(np.array(pin.point), (frame_count, 2))

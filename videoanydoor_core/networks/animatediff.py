@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ..diffusion.recipes import ANIMATE_LCM, PUBLIC, Recipe, lightning
 from ..errors import InputError
 from .architecture import SD15, SDXL, MotionLayout, NoiseSchedule, UNetLayout
 from .attention import position_code
@@ -33,7 +32,8 @@ _FROM_DIFFUSERS = {
 class MotionModule:
     layers: MotionLayers
     schedule: NoiseSchedule  # the one that it was trained with
-    recipe: Recipe
+    lightning_steps: int  # that it was distilled to; 0 for any other kind
+    is_lcm: bool
 
 
 def read_motion(path: Path, unet: UNetLayout, dtype: torch.dtype = torch.float32) -> MotionModule:
@@ -58,8 +58,9 @@ def motion_from(weights: dict[str, Tensor], name: str, unet: UNetLayout, dtype: 
     layers = filled(lambda: MotionLayers(unet, layout), _completed(weights, longest), name, dtype)
     # Lightning's weights have v2's names and shapes; only the file's name tells them apart.
     distilled = re.search(r"lightning_(\d)step", name.lower())
-    recipe = lightning(int(distilled[1])) if distilled else PUBLIC if lengths else ANIMATE_LCM
-    return MotionModule(layers, (SDXL if is_sdxl else SD15).schedule, recipe)
+    return MotionModule(
+        layers, (SDXL if is_sdxl else SD15).schedule, int(distilled[1]) if distilled else 0, not lengths
+    )
 
 
 def _completed(weights: dict[str, Tensor], longest: int) -> dict[str, Tensor]:

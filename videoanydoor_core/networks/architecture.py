@@ -63,7 +63,7 @@ class IdentityLayout(Settings):
 
 
 class WarperLayout(Settings):
-    channels: tuple[Width, ...]  # of its encoders, from window pixels down to latent pixels, halving each time
+    channels: tuple[Width, ...]  # of its encoders, from crop pixels down to latent pixels, halving each time
     heads: Width = 8
     key_pooling: Width = 2
     literal_warp: bool = True
@@ -80,8 +80,10 @@ class NoiseSchedule(Settings):
 
 
 class Architecture(Settings):
-    family: Literal["compact", "sd15", "sdxl"]  # the compact family has its own codec
+    family: Literal["compact", "sd15", "sdxl"]  # the compact family has its own autoencoder
     predicts: Literal["picture", "change"] = "picture"  # change: the difference from the draft
+    # What is taken from its answer. Left out, as in version 1: the light from a change, the pixels from a picture.
+    paints: Literal["light", "pixels"] | None = None
     window_size: Width = 512
     schedule: NoiseSchedule = NoiseSchedule()
     unet: UNetLayout
@@ -90,14 +92,18 @@ class Architecture(Settings):
     warper: WarperLayout | None
 
     @property
-    def latent_cell(self) -> int:
-        """Window pixels along each side of a latent pixel."""
+    def paints_pixels(self) -> bool:
+        return self.paints == "pixels" if self.paints else self.predicts == "picture"
+
+    @property
+    def downscale(self) -> int:
+        """Crop pixels along each side of a latent pixel."""
         return 4 if self.family == "compact" else 8
 
     @model_validator(mode="after")
     def _warper_reaches_the_latent(self) -> Architecture:
-        if self.warper and 2 ** len(self.warper.channels) != self.latent_cell:
-            raise ValueError(f"the warper's {len(self.warper.channels)} halvings do not make {self.latent_cell}")
+        if self.warper and 2 ** len(self.warper.channels) != self.downscale:
+            raise ValueError(f"the warper's {len(self.warper.channels)} halvings do not make {self.downscale}")
         return self
 
 

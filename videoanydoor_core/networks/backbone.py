@@ -9,17 +9,17 @@ import torch
 
 from ..errors import InputError
 from .architecture import Architecture
+from .autoencoder import DiffusersAutoencoder, LightAutoencoder, ScaledAutoencoder
 from .checkpoint import filled, read_weights
-from .codec import DiffusersCodec, LightCodec, ScaledCodec
 from .unet import build_unet
 
 
 def load_backbone(
     architecture: Architecture, folder: Path | None, device: torch.device, dtype: torch.dtype = torch.float32
-) -> tuple[Any | None, ScaledCodec]:
-    """The pretrained U-Net, or None for the compact family, which has none; and the codec."""
+) -> tuple[Any | None, ScaledAutoencoder]:
+    """The pretrained U-Net, or None for the compact family, which has none; and the autoencoder."""
     if architecture.family == "compact":
-        return None, LightCodec()
+        return None, LightAutoencoder()
     if folder is None:
         raise InputError(f"{architecture.family} weights need --base: the inpainting model's diffusers folder.")
     from diffusers import AutoencoderKL
@@ -28,7 +28,7 @@ def load_backbone(
     unet = filled(lambda: build_unet(architecture.unet), read_weights(unet_file), str(unet_file), dtype)
     variant = "fp16" if ".fp16." in vae_file.name else None
     vae = AutoencoderKL.from_pretrained(vae_file.parent, variant=variant, use_safetensors=True, local_files_only=True)
-    return unet, DiffusersCodec(vae.to(device))
+    return unet, DiffusersAutoencoder(vae.to(device))
 
 
 def _weights_file(folder: Path) -> Path:

@@ -1,6 +1,6 @@
 """The compact model's first stage: the scene's light, from statistics of the whole frame.
 
-The U-Net sees only a window, which is too little to tell a warm light from a warm wall.
+The U-Net sees only a crop, which is too little to tell a warm light from a warm wall.
 """
 
 from __future__ import annotations
@@ -11,9 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..compositing.light import STATISTICS_SHAPE, LightEstimator, closed_form_light
+from ..imaging.statistics import STATISTICS_SHAPE
 from .attention import zeroed
-from .checkpoint import Checkpoint
 
 _WIDTH = 128
 _MEMBERS = 4
@@ -56,8 +55,3 @@ class LightNetwork(nn.Module):
         """A `LightEstimator`."""
         weight = next(self.parameters())
         return self(torch.from_numpy(statistics).to(weight)).mean(0).cpu().numpy()
-
-
-def light_estimator(checkpoint: Checkpoint) -> LightEstimator:
-    """What lights the draft for these weights: their own estimator, or else the closed form."""
-    return checkpoint.load("light", LightNetwork).estimate if "light" in checkpoint.parts else closed_form_light

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..compositing.reference import Reference
-from ..diffusion.latents import to_batch
 from ..errors import InputError
 from .checkpoint import Checkpoint
 from .dinov2 import Dinov2, load_dinov2
@@ -26,11 +25,14 @@ class ReferenceEncoder:
     dinov2: Dinov2
     extractor: IdExtractor
 
-    def __call__(self, references: Sequence[Reference], device: torch.device) -> Tensor:
-        """Tokens [references, N, C]."""
-        layout = self.extractor.layout
-        pictures = to_batch([reference.centred(layout.size, layout.size)[0] for reference in references])
-        return self.extractor(self.dinov2(pictures.to(device), layout.tuned_layers))
+    @property
+    def side(self) -> int:
+        return self.extractor.layout.size
+
+    def __call__(self, pictures: np.ndarray, device: torch.device) -> Tensor:
+        """Tokens [references, N, C] from pictures [references, side, side, 3]."""
+        batch = torch.from_numpy(pictures).movedim(-1, 1).to(device)
+        return self.extractor(self.dinov2(batch, self.extractor.layout.tuned_layers))
 
 
 def load_reference_encoder(checkpoint: Checkpoint, folders: Sequence[Path] = ()) -> ReferenceEncoder:

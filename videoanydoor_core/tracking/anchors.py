@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .pixels import sample
+from ..imaging.resize import sample
 from .view import View
 
 _SIDE = 13

@@ -10,12 +10,13 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..geometry import Rect
+from ..geometry import Rect, centre_of, window_around
+from ..imaging.filters import depth_inside
+from ..imaging.levels import from_float, to_float
+from ..imaging.resize import resized
 from ..media.masks import mask_bounds
-from ..media.pictures import from_float, to_float
 from .features import PatchFeatures
 from .matting import soft_cut_out
-from .pixels import centre_of, depth_inside, resized, window_around
 from .prompts import Box, Click, check_prompt
 from .sam import NATIVE_SIZE, PromptedPicture, load_sam
 
@@ -39,11 +40,11 @@ def cut_out(
         raise InputError("The picture holds values that are not numbers.")
     if (rgb == rgb[0, 0]).all():  # one flat colour has no background to take away
         return np.dstack([rgb, np.ones_like(rgb[..., 0])])
-    outline, doubt = find_outline(rgb, click, box, folders, device)
+    outline, trimap_width = find_outline(rgb, click, box, folders, device)
     bounds = mask_bounds(outline)
-    area = window_around(centre_of(bounds), np.add(bounds.size, 12 * doubt), outline.shape[::-1])
+    area = window_around(centre_of(bounds), np.add(bounds.size, 12 * trimap_width), outline.shape[::-1])
     rgba = np.dstack([rgb, np.zeros_like(rgb[..., 0])])
-    rgba[area.slices] = soft_cut_out(rgb[area.slices], outline[area.slices], doubt)
+    rgba[area.slices] = soft_cut_out(rgb[area.slices], outline[area.slices], trimap_width)
     return rgba
 
 
@@ -95,12 +96,12 @@ def _whole_object(logits: np.ndarray, quality: np.ndarray, box: Box | None, size
 def _subject_map(rgb: np.ndarray, features: PatchFeatures) -> np.ndarray:
     """Bool [rows, columns]: the largest region that looks unlike the picture's edges."""
     grid = features(rgb, _SUBJECT_CELLS)
-    likeness = [(grid @ side.T).max(-1) for side in (grid[0], grid[-1], grid[:, 0], grid[:, -1])]
+    similarity = [(grid @ side.T).max(-1) for side in (grid[0], grid[-1], grid[:, 0], grid[:, -1])]
     # Background shows on two edges at least; a portrait's shoulders on one only.
-    unlikeness = cv2.GaussianBlur(1 - np.sort(likeness, axis=0)[-2], (0, 0), 0.7)
-    _, subject = cv2.threshold(from_float(unlikeness), 0, 1, cv2.THRESH_OTSU)
+    difference = cv2.GaussianBlur(1 - np.sort(similarity, axis=0)[-2], (0, 0), 0.7)
+    _, subject = cv2.threshold(from_float(difference), 0, 1, cv2.THRESH_OTSU)
     _, labels = cv2.connectedComponents(subject)
-    return labels == np.bincount(labels.ravel(), (unlikeness**2 * subject).ravel()).argmax()
+    return labels == np.bincount(labels.ravel(), (difference**2 * subject).ravel()).argmax()
 
 
 def _main_subject(picture: PromptedPicture, subject: np.ndarray, size: tuple[int, int]) -> np.ndarray:

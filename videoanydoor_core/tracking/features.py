@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..media.pictures import to_float
+from ..imaging.levels import to_float
+from ..imaging.resize import resized
 from ..networks.dinov2 import Dinov2, load_dinov2
 from .inference import fast_inference
-from .pixels import resized
 
 PATCH = 14
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .pixels import centre_of, resized, sample
+from ..geometry import centre_of
+from ..imaging.resize import resized, sample
 from .view import View
 
 _FLOW_SIZE = 320

@@ -7,8 +7,8 @@ import itertools
 import cv2
 import numpy as np
 
-from ..geometry import project, scale_and_shift
-from .pixels import centre_of, reduced_size
+from ..geometry import centre_of, project, scale_and_shift
+from ..imaging.resize import reduced_size
 from .view import View
 
 _OBJECT_SIZE = 56  # pixels, during the search

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from ..media.pictures import to_float
+from ..imaging.levels import to_float
+from ..imaging.resize import resized
 from ..networks.devices import quickest_kernels
-from .pixels import resized
 
 FLOAT32_SWITCH = "VIDEOANYDOOR_TRACK_FLOAT32"
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)

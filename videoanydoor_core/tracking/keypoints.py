@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .pixels import depth_inside
+from ..imaging.filters import depth_inside
 
 CANDIDATES = 160
 _EDGE_MARGIN = 4  # pixels; on the outline, a point is half background

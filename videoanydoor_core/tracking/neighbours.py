@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..similarity import fit_similarity
+
 _NEAREST = 12
 _ROUNDS = 4
 _NOISE = 0.5  # pixels
@@ -28,7 +30,7 @@ def local_motion(before: np.ndarray, after: np.ndarray, trusted: np.ndarray) -> 
     closeness = 1 / (1 + (distances / reach) ** 4)
 
     # Few or collinear neighbours leave part of the fit open. The whole object's turn and scale fill that in.
-    overall = _turn_and_scale(before[trusted], after[trusted])
+    overall = fit_similarity(before[trusted], after[trusted]).matrix[:2, :2].T
     targets = after[trusted][nearest] - offsets @ overall
     design = np.concatenate([offsets / reach[..., None], np.ones_like(distances)[..., None]], -1)
     errors = np.linalg.norm(targets - np.median(targets, axis=1, keepdims=True), axis=-1)
@@ -38,14 +40,3 @@ def local_motion(before: np.ndarray, after: np.ndarray, trusted: np.ndarray) -> 
         fit = np.linalg.solve(weighted @ design + np.diag([0.03, 0.03, 1e-12]), weighted @ targets)
         errors = np.linalg.norm(design @ fit - targets, axis=-1)
     return LocalMotion(fit[:, 2], overall + fit[:, :2] / reach[..., None], np.median(errors, axis=1), distances[:, 0])
-
-
-def _turn_and_scale(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """The median, over pairs of points that are well apart, of how the line between them has changed."""
-    first, second = (np.subtract.outer(points @ [1, 1j], points @ [1, 1j]) for points in (before, after))
-    is_long = np.abs(first) > max(np.abs(first).mean(), 4)
-    if not is_long.any():
-        return np.eye(2)
-    ratios = second[is_long] / first[is_long]
-    cosine, sine = np.median(ratios.real), np.median(ratios.imag)
-    return np.array([[cosine, sine], [-sine, cosine]])

@@ -9,22 +9,25 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ..account import frames_in_words, note
 from ..errors import InputError
+from ..geometry import split_at
+from ..imaging.resize import reduced_size
 from ..media.clips import Clip
 from ..media.masks import Masks, check_mask, mask_bounds
-from ..motion.document import MAX_PINS, Motion
+from ..motion.document import MAX_PINS, Motion, shown_on
 from ..progress import Progress, no_progress
-from ..tracks.model import Tracks, check_extent
+from ..tracks.model import MAX_FRAMES, MAX_SAMPLES, Tracks
 from ..tracks.to_motion import motion_from_tracks
 from .boxes import steady_boxes
 from .cutout import find_outline
+from .cuts import find_cuts, note_cuts
 from .features import PatchFeatures
 from .keypoints import CANDIDATES, candidate_points, choose_key_points
-from .pixels import LARGEST_FRAME, reduced_size
 from .points import PointTracker
 from .prompts import Box, Click, check_frame
 from .segment import Segmenter
-from .view import View
+from .view import LARGEST_FRAME, View
 
 _WORKING_OBJECT = 480  # pixels along the object's longer side, at most
 
@@ -35,6 +38,7 @@ class ObjectTrack:
     boxes: np.ndarray  # [T, 4] x, y, width, height; NaN where the object is absent
     tracks: Tracks  # the key points, or the queries in their order
     dense: Tracks  # points all over the object
+    cuts: tuple[int, ...] = ()
 
     @property
     def present(self) -> np.ndarray:
@@ -52,9 +56,7 @@ class ObjectTrack:
         x, y, width, height = self.boxes[self.present][0].tolist()
         box = motion_from_tracks(self.dense, box=(x, y, width, height), bend=False)
         pins = motion_from_tracks(self.tracks).objects[0].pins if bend and self.tracks.visible.any() else ()
-        frames = np.flatnonzero(self.present).tolist()
-        shown = frames[0], -1 if self.present[-1] else frames[-1]
-        return box.model_copy(update={"objects": (box.objects[0].model_copy(update={"pins": pins, "range": shown}),)})
+        return box.with_objects(pins=pins, **shown_on(self.present))
 
 
 def track_object(
@@ -82,7 +84,11 @@ def track_object(
     if queries is not None and (queries.shape[1:] != (2,) or not len(queries) or not np.isfinite(queries).all()):
         raise InputError("The points to follow must be one or more pairs of numbers.")
     candidate_count = max(CANDIDATES, 2 * point_count)
-    check_extent(clip.frame_count, 2 * candidate_count + (0 if queries is None else len(queries)))
+    longest = min(MAX_FRAMES, MAX_SAMPLES // (2 * candidate_count + (0 if queries is None else len(queries))))
+    if clip.frame_count > longest:
+        raise InputError(
+            f"The clip has {clip.frame_count:,} frames, and tracking takes {longest:,}. Cut it into parts."
+        )
     is_prompted = click is not None or box is not None
     if (first_mask is not None) + is_prompted + (masks is not None) > 1:
         raise InputError("Pick the object one way: by a mask, or by a click or a box.")
@@ -92,8 +98,9 @@ def track_object(
         picture = next(clip.frames(frame)).rgb
         known[frame] = find_outline(picture, click, box, folders, device)[0]
 
-    found, tracker = Masks(clip.size), None
-    for rgb, mask in progress(_masked_frames(clip, known, masks, folders, device), clip.frame_count, "Tracking"):
+    found, tracker, cuts = Masks(clip.size), None, find_cuts(clip)
+    frames = _masked_frames(clip, known, masks, cuts, folders, device)
+    for index, (rgb, mask) in enumerate(progress(frames, clip.frame_count, "Tracking")):
         found.append(mask)
         if tracker is None and (mask >= 0.5).any():
             size = _working_size(mask >= 0.5)
@@ -102,7 +109,7 @@ def track_object(
             points = points if queries is None else np.concatenate([queries * scale, points])
             tracker = PointTracker(view, points, PatchFeatures(folders, device))
         elif tracker is not None:
-            tracker.step(View.at_size(rgb, mask >= 0.5, size))
+            tracker.step(View.at_size(rgb, mask >= 0.5, size), after_cut=index in cuts)
     if tracker is None:
         raise InputError("The masks are empty on every frame, so there is no object to follow.")
 
@@ -111,7 +118,13 @@ def track_object(
     positions, visible = np.pad(positions / scale, (late, (0, 0), (0, 0)), "edge"), np.pad(visible, (late, (0, 0)))
     dense = Tracks(positions, visible, clip.size, float(clip.rate))
     chosen = choose_key_points(positions, visible, point_count) if queries is None else np.arange(len(queries))
-    return ObjectTrack(found, steady_boxes(found), dense.select(chosen), dense)
+    track = ObjectTrack(found, steady_boxes(found, cuts), dense.select(chosen), dense, cuts)
+    note_cuts(cuts)
+    if not track.present.all():
+        note(f"The tracked object is out of sight on {frames_in_words(np.flatnonzero(~track.present))}.")
+    if (lost := track.present & ~visible.any(1)).any():
+        note(f"Every point on the tracked object is lost on {frames_in_words(np.flatnonzero(lost))}.")
+    return track
 
 
 def _checked(masks: Mapping[int, np.ndarray], clip: Clip) -> dict[int, np.ndarray]:
@@ -122,7 +135,12 @@ def _checked(masks: Mapping[int, np.ndarray], clip: Clip) -> dict[int, np.ndarra
 
 
 def _masked_frames(
-    clip: Clip, known: dict[int, np.ndarray], masks: Masks | None, folders: Sequence[Path], device: str | torch.device
+    clip: Clip,
+    known: dict[int, np.ndarray],
+    masks: Masks | None,
+    cuts: Sequence[int],
+    folders: Sequence[Path],
+    device: str | torch.device,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     frames = enumerate(frame.rgb for frame in clip.frames())
     if masks is not None:
@@ -135,8 +153,12 @@ def _masked_frames(
     if not any(mask.any() for mask in known.values()):
         cause = "The mask is empty" if known else "Nothing says what to follow"
         raise InputError(f"{cause}. Give a mask that is white on the object, a click on it, or a box around it.")
-    segment = Segmenter(clip.size, folders, device)
-    return ((rgb, segment(rgb, known.get(index))) for index, rgb in frames)
+    # After a cut, SAM would settle on whatever looks most alike. Only a mask on that shot brings the object back.
+    is_followed = np.zeros(clip.frame_count, bool)
+    for shot in split_at(clip.frame_count, cuts):
+        is_followed[min((frame for frame in known if frame in shot), default=shot.stop) : shot.stop] = True
+    segment, nothing = Segmenter(clip.size, folders, device), np.zeros(clip.size[::-1], bool)
+    return ((rgb, segment(rgb, known.get(index)) if is_followed[index] else nothing) for index, rgb in frames)
 
 
 def _working_size(mask: np.ndarray) -> tuple[int, int]:

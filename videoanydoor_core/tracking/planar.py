@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from ..errors import InputError
-from ..geometry import UNIT_SQUARE, is_convex, project, scale_and_shift, square_to_quad
+from ..geometry import UNIT_SQUARE, is_convex, project, scale_and_shift, split_at, square_to_quad
+from ..imaging.resize import grey_bytes, reduced_size
 from ..media.clips import Clip
-from ..motion.document import Motion
+from ..media.disk_cache import DiskCache
+from ..motion.document import Motion, shown_on
 from ..progress import Progress, no_progress
 from ..tracks.model import Tracks
-from ..tracks.to_motion import motion_from_tracks
-from .pixels import LARGEST_FRAME, grey_bytes, reduced_size
+from ..tracks.to_motion import clockwise_order, motion_from_tracks
+from .cuts import find_cuts, note_cuts
+from .gaps import with_gaps_filled
 from .prompts import check_frame
 from .surface import Alignment, Surface, align, is_sound, side_lengths
+from .view import LARGEST_FRAME
 
 _WORKING_SURFACE = 400  # pixels along its longer side, at most
 _MARGINS = (0.03, 0.07, 0.15, 0.3, 0.5, 0.8)  # of its sides; never 0, as a plain sign is known by its edges
@@ -35,16 +37,20 @@ _FROM_INDICES = scale_and_shift(1, 1, 0.5, 0.5)
 def track_plane(clip: Clip, corners: np.ndarray, frame: int = 0, progress: Progress = no_progress) -> np.ndarray:
     """Corners [T, 4, 2] of the surface that has `corners` [4, 2] on `frame`.
 
-    Where the surface is lost, they pass straight between the frames on either side, or hold.
+    They run clockwise, so that nothing pinned to them is mirrored. They are NaN wherever the surface
+    is absent: on other shots, out of the frame, or lost for good. Behind a cover they pass straight on.
     """
     corners = np.asarray(corners, float)
     _check(clip, corners, frame)
+    corners, cuts = corners[clockwise_order(corners)], find_cuts(clip)
+    shot = next(shot for shot in split_at(clip.frame_count, cuts) if frame in shot)
+    note_cuts(cuts)
     shrink = _WORKING_SURFACE / side_lengths(square_to_quad(corners)).max()
     size = reduced_size(clip.size, min(max(shrink, 0.25) * max(clip.size), LARGEST_FRAME))
     scale = np.divide(size, clip.size)
     start = square_to_quad(corners * scale)
     poses = {}
-    for index, grey in progress(_outward_from(frame, clip, size), clip.frame_count, "Tracking"):
+    for index, grey in progress(_outward_from(frame, shot, clip, size), len(shot), "Tracking"):
         if index == frame:
             key = _KeyFrame.around(grey, start)
             poses[frame], followers = key.pose, (_Follower(key), _Follower(key))
@@ -52,17 +58,20 @@ def track_plane(clip: Clip, corners: np.ndarray, frame: int = 0, progress: Progr
             poses[index] = pose
     found = sorted(poses)
     quads = project(np.array([poses[index] for index in found]) @ np.linalg.inv(key.pose) @ start, UNIT_SQUARE) / scale
-    frames = np.arange(clip.frame_count).clip(found[0], found[-1])
-    return make_interp_spline(found, quads, k=1)(frames) if len(found) > 1 else quads[frames * 0]
+    path = np.full((clip.frame_count, 4, 2), np.nan)
+    path[found] = quads
+    return with_gaps_filled(path, shot, clip)
 
 
 def corner_tracks(corners: np.ndarray, clip: Clip) -> Tracks:
     """`corners` [T, 4, 2] as a corner pin."""
-    return Tracks(corners, np.ones(corners.shape[:2], bool), clip.size, float(clip.rate), is_corner_pin=True)
+    return Tracks.from_arrays(corners, size=clip.size, rate=float(clip.rate), is_corner_pin=True)
 
 
 def corner_motion(corners: np.ndarray, clip: Clip) -> Motion:
-    return motion_from_tracks(corner_tracks(corners, clip))
+    """An object that lies on the surface, wherever that is present."""
+    motion = motion_from_tracks(corner_tracks(corners, clip))
+    return motion.with_objects(on_surface=True, **shown_on(~np.isnan(corners[:, 0, 0])))
 
 
 def _check(clip: Clip, corners: np.ndarray, frame: int) -> None:
@@ -77,18 +86,16 @@ def _check(clip: Clip, corners: np.ndarray, frame: int) -> None:
         raise InputError(f"The corners are outside the {clip.size[0]}x{clip.size[1]} clip.")
 
 
-def _outward_from(first: int, clip: Clip, size: tuple[int, int]) -> Iterator[tuple[int, np.ndarray]]:
-    """Grey frames from `first` to the end, then those before it, backwards. These wait on disk."""
-    with tempfile.TemporaryFile() as earlier:
-        for index, frame in enumerate(clip.frames()):
-            grey = grey_bytes(frame.rgb, size)
-            if index < first:
-                earlier.write(grey.tobytes())
-            else:
-                yield index, grey
-        for index in reversed(range(first)):
-            earlier.seek(index * grey.size)
-            yield index, np.frombuffer(earlier.read(grey.size), np.uint8).reshape(grey.shape)
+def _outward_from(first: int, shot: range, clip: Clip, size: tuple[int, int]) -> Iterator[tuple[int, np.ndarray]]:
+    """Grey frames from `first` to the end of its `shot`, then those before it, backwards. These wait on disk."""
+    earlier = DiskCache()
+    for index, frame in zip(shot, clip.frames(shot.start)):
+        if index < first:
+            earlier[index] = grey_bytes(frame.rgb, size)
+        else:
+            yield index, grey_bytes(frame.rgb, size)
+    for index in reversed(range(shot.start, first)):
+        yield index, earlier[index]
 
 
 class _KeyFrame:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from ..imaging.resize import sample
 from .anchors import Anchors
 from .features import PatchFeatures
 from .flow import follow_flow
 from .fragment import place_fragment
 from .neighbours import local_motion
-from .pixels import sample
 from .redetect import Matches, Redetector
 from .view import View
 
@@ -51,7 +51,7 @@ class PointTracker:
         self._positions, self._visible = [points], [view.holds(points)]
         self._leaps = [np.zeros_like(points)]  # how far from where it was thought to be each point reappeared
 
-    def step(self, view: View) -> None:
+    def step(self, view: View, after_cut: bool = False) -> None:
         positions = carried = self._positions[-1]
         seen = np.zeros(len(positions), bool)
         self._since_search += 1
@@ -60,7 +60,10 @@ class PointTracker:
             area = float(view.mask.sum())
             self._full_area = max(area, _AREA_DECAY * self._full_area)
             is_full_view = area > _FULL_VIEW * self._full_area
-            carried, seen = self._carry(view)
+            if after_cut:  # flow means nothing, so the points are searched for as after a full cover
+                carried, self._since_full_view = positions + view.centroid - self._previous.centroid, 2
+            else:
+                carried, seen = self._carry(view)
             positions, seen = self._locate(view, carried, seen, is_full_view)
             # A point that stays hidden is a guess built on guesses, which over a long clip could run away.
             positions = positions.clip(-2 * max(view.size), 3 * max(view.size))

@@ -7,18 +7,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ..geometry import centre_of, window_around
 from .features import PatchFeatures
-from .pixels import centre_of, window_around
 from .view import View
 
 _CELLS = 18
-_LEAST_LIKENESS = 0.5
-_LIKENESS_SLACK = 0.12  # below the likeness of a point's best match anywhere
+_LEAST_COSINE = 0.5
+_COSINE_SLACK = 0.12  # below the cosine similarity of a point's best match anywhere
 _FEWEST_MATCHES = 6
 
 
 class Matches(NamedTuple):
-    places: np.ndarray  # [N, 2] where each point's best likeness is
+    places: np.ndarray  # [N, 2] where each point's best match is
     is_good: np.ndarray  # [N] bool
     tolerance: float  # pixels by which a good match may be out
 
@@ -67,26 +67,26 @@ class Redetector:
     def look(self, view: View, least_extent: tuple[int, int]) -> Matches:
         """Search `view`, which the other methods then refer to."""
         self._map = FeatureMap(self._features, view, least_extent)
-        likeness = self._descriptors @ self._map.vectors.T
-        best, places = likeness.max(1), _peaks(likeness, self._map)
+        cosine = self._descriptors @ self._map.vectors.T
+        best, places = cosine.max(1), _peaks(cosine, self._map)
         # A covered point matches some other part, which that part's own point matches better.
-        is_mutual = best > likeness.max(0)[likeness.argmax(1)] - 0.05
-        return Matches(places, is_mutual & (best > _LEAST_LIKENESS) & view.holds(places), 1.5 * self._map.cell.max())
+        is_mutual = best > cosine.max(0)[cosine.argmax(1)] - 0.05
+        return Matches(places, is_mutual & (best > _LEAST_COSINE) & view.holds(places), 1.5 * self._map.cell.max())
 
     def recognises(self, positions: np.ndarray) -> np.ndarray:
         """Whether each point looks like itself at `positions` [N, 2]."""
         best = (self._descriptors @ self._map.vectors.T).max(1)
-        likeness = (self._descriptors * self._map.at(positions)).sum(1)
-        return likeness > np.maximum(best - _LIKENESS_SLACK, _LEAST_LIKENESS)
+        cosine = (self._descriptors * self._map.at(positions)).sum(1)
+        return cosine > np.maximum(best - _COSINE_SLACK, _LEAST_COSINE)
 
     def remember(self, positions: np.ndarray, seen: np.ndarray) -> None:
         self._descriptors = np.where(seen[:, None], _unit(self._first + self._map.at(positions)), self._descriptors)
 
 
-def _peaks(likeness: np.ndarray, here: FeatureMap) -> np.ndarray:
+def _peaks(cosine: np.ndarray, here: FeatureMap) -> np.ndarray:
     """Each point's best match [N, 2], between cells."""
-    is_near = (np.abs(here.places - here.places[likeness.argmax(1), None]) < 1.5 * here.cell).all(-1)
-    weights = is_near * np.exp(20 * likeness)
+    is_near = (np.abs(here.places - here.places[cosine.argmax(1), None]) < 1.5 * here.cell).all(-1)
+    weights = is_near * np.exp(20 * cosine)
     return weights @ here.places / weights.sum(1, keepdims=True)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..geometry import Rect
+from ..geometry import Rect, centre_of, window_around
+from ..imaging.resize import resized
 from ..media.masks import mask_bounds
 from .inference import fast_inference, network_input
-from .pixels import centre_of, resized, window_around
 from .sam import load_sam
 
 INPUT_SIZE = 512

@@ -1,4 +1,4 @@
-"""Aligning a flat surface with earlier views of it, pixel by pixel.
+"""Aligning a flat surface with earlier views of it, by inverse-compositional Lucas-Kanade on a pyramid.
 
 A pose is the homography from the unit square to the frame. Only the parts that resemble the earlier view count, so
 a hand or a reflection drops out.
@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from ..geometry import UNIT_SQUARE, is_convex, project, scale_and_shift
-from .pixels import reduced_size, resized
+from ..imaging.resize import reduced_size, resized
 
 _LONGEST = 288  # pixels of the flattened surface
 _COARSEST = 20

@@ -9,8 +9,12 @@ import cv2
 import numpy as np
 
 from ..geometry import Rect
+from ..imaging.filters import depth_inside
+from ..imaging.levels import as_bytes
+from ..imaging.resize import resized, sample
 from ..media.masks import mask_bounds
-from .pixels import as_bytes, depth_inside, resized, sample
+
+LARGEST_FRAME = 1920  # pixels along the longer side; larger frames are followed at this size
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,14 +17,14 @@ _SAME_PLACE = 0.01  # pixels
 
 
 def place_without_references(
-    motion: Motion, size: Size, frame_count: int, camera: np.ndarray | None = None
+    motion: Motion, size: Size, frame_count: int, camera: np.ndarray | None = None, cuts: Sequence[int] = ()
 ) -> list[Placement]:
     """Placements, back to front, as if each object filled its first box."""
     check_extent(frame_count, sum(len(item.pins) + 4 for item in motion.objects))
     objects = tuple(item.model_copy(update={"reference": index}) for index, item in enumerate(motion.objects))
     stretch = (size[0] / motion.canvas.width) / (size[1] / motion.canvas.height)
     aspects = [_first_aspect(item) * stretch for item in objects]
-    return place(motion.model_copy(update={"objects": objects}), aspects, size, frame_count, camera)
+    return place(motion.model_copy(update={"objects": objects}), aspects, size, frame_count, camera, cuts)
 
 
 def _first_aspect(item: MovingObject) -> float:

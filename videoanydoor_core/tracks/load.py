@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..account import note
 from ..errors import InputError
 from ..motion.document import Motion
 from . import recognise
@@ -19,7 +20,7 @@ from .formats import arrays, json_values
 from .model import MAX_FRAMES, Size, Tracks
 from .options import ReadOptions
 from .recognise import Found
-from .resample import flip_y, resize, retime
+from .resample import flip_y, resize, retime, timing_note
 from .to_motion import motion_from_tracks
 
 MAX_FILE_BYTES = 64 << 20
@@ -34,7 +35,10 @@ def load_motion(path: Path, size: Size, frame_count: int, first_number: int = 0)
     if isinstance(content, Motion):
         return content
     with blaming(str(path)):
-        return motion_from_tracks(fit_to_clip(content, size, frame_count))
+        motion = motion_from_tracks(fit_to_clip(content, size, frame_count))
+    if timing := timing_note(content, frame_count):
+        note(f"{path.name}: {timing}")
+    return motion
 
 
 def fit_to_clip(tracks: Tracks, size: Size, frame_count: int, timing: str = "auto") -> Tracks:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..geometry import is_clockwise
 from ..motion.document import MAX_OBJECTS, MAX_PINS, VERSION, Motion, validate_motion
 from ..similarity import fit_similarity
 from .model import Size, Tracks
@@ -73,7 +74,7 @@ def _corner_object(tracks: Tracks) -> dict[str, Any]:
 def clockwise_order(quad: np.ndarray) -> np.ndarray:
     """The order in which corners [4, 2] show a picture unmirrored. Anticlockwise ones are also stood upright."""
     corners = quad @ [1, 1j]
-    if (corners.conj() * np.roll(corners, -1)).imag.sum() >= 0:  # twice the signed area, with y down
+    if is_clockwise(quad):
         return np.arange(4)
     orders = (np.arange(4)[:, None] - np.arange(4)) % 4
     upper_left, upper_right, lower_right, lower_left = corners[orders].T

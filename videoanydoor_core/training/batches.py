@@ -51,13 +51,13 @@ class Batches(Dataset):
         }
 
     def _pictures(self, example: Example) -> dict[str, Any]:
-        window, architecture = example.window, self.settings.architecture
+        hints, architecture = example.hints, self.settings.architecture
         side = architecture.identity.size
         return {
             **example.per_frame,
             "keypoints": to_batch(
-                [window.keypoint_reference(not architecture.warper or architecture.warper.key_points)]
+                [hints.keypoint_reference(not architecture.warper or architecture.warper.key_points)]
             ),
-            "reference": to_batch([window.shot.references[0].centred(side, side)[0]]),
+            "reference": to_batch([hints.references[0].centred(side, side)[0]]),
             "reference_key": example.reference_key,
         }

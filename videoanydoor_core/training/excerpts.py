@@ -2,37 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
+from ..applications.reinsertion import Excerpt
+from ..geometry import centre_of, on_frame, window_around
 from ..media.masks import mask_bounds
-from ..tracking.pixels import centre_of, window_around
 from .samples import Sample
 from .stills import camera_move, filmed
 
 LEAST_POINTS = 3  # that a reference must share with its clip
 _LEAST_SHOWN = 0.3  # of the object's usual area
 _STILL_CONTEXT = 2.8  # the part of a still that the camera moves over, in object sizes
-
-
-@dataclass(frozen=True, eq=False)
-class Excerpt:
-    """T frames of one object, another view of it, and N points that show in that view and on the first frame."""
-
-    frames: np.ndarray  # [T, H, W, 3] uint8
-    masks: np.ndarray  # [T, H, W] bool
-    positions: np.ndarray  # [T, N, 2]
-    visible: np.ndarray  # [T, N] bool
-    on_grid: np.ndarray  # [N] bool
-    view: np.ndarray  # [H', W', 3] uint8
-    view_mask: np.ndarray  # [H', W'] bool
-    view_points: np.ndarray  # [N, 2]
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.masks.shape[2], self.masks.shape[1]
 
 
 def video_excerpt(sample: Sample, label: int, frames: int, start: float) -> Excerpt | None:
@@ -90,10 +71,6 @@ def still_excerpt(sample: Sample, label: int, frames: int, rng: np.random.Genera
     kept = visible[0]
     tracks = positions[:, kept], visible[:, kept], on_grid[kept]
     return Excerpt(filmed(photo, moves, size), masks, *tracks, view, view_mask >= 0.5, _carried(points[kept], turn))
-
-
-def on_frame(positions: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return np.asarray(((positions >= 0) & (positions < size)).all(-1))
 
 
 def _carried(points: np.ndarray, affine: np.ndarray) -> np.ndarray:

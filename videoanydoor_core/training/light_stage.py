@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 import torch
+from kornia.enhance import adjust_gamma, adjust_hue, adjust_saturation
 
-from ..compositing.light import scene_statistics
-from ..media.pictures import to_float
+from ..imaging.levels import to_float
+from ..imaging.statistics import scene_statistics
 from ..networks.light import LightNetwork
 from ..progress import Progress
 from .grades import graded_frames, random_grade
@@ -58,11 +58,9 @@ def _example(stills: Stills, rng: np.random.Generator) -> tuple[np.ndarray, np.n
 
 def as_footage(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Finished photos [T, H, W, 3] made as varied as camera footage, in ways that are not the light's doing."""
-    frames = to_float(frames[:, :, :: rng.choice([-1, 1])])
-    grey = np.full((3, 3), 1 / 3)
-    turn = cv2.Rodrigues(np.full(3, rng.normal(0, 0.25) / np.sqrt(3)))[0]
-    mixing = grey + rng.uniform(0.6, 1.1) * (turn - grey)
-    frames = (frames @ mixing.T.astype(np.float32)).clip(0, 1) ** np.float32(np.exp(rng.normal(0, 0.1)))
+    batch = torch.from_numpy(to_float(frames[:, :, :: rng.choice([-1, 1])])).movedim(-1, 1)
+    batch = adjust_saturation(adjust_hue(batch, float(rng.normal(0, 0.25))), float(rng.uniform(0.6, 1.1)))
+    frames = adjust_gamma(batch, float(np.exp(rng.normal(0, 0.1)))).movedim(1, -1).contiguous().numpy()
     if rng.random() > _BALANCED_SHARE:
         return frames
     # A camera sets its own exposure and white balance. Many photos have a cast, which would pass for neutral light.

@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from ..diffusion.latents import CHUNK_FRAMES, chunks, encode, inpainting_kinds
 from ..diffusion.schedules import clip_noise, network_target, timestep_sigmas
 from ..networks.attention import attend, zeroed
-from ..networks.codec import ScaledCodec
+from ..networks.autoencoder import ScaledAutoencoder
 from ..networks.dinov2 import DinoSize, Dinov2
 from ..networks.identity import IdExtractor
 from ..networks.motion_layers import MotionLayers
@@ -93,17 +93,19 @@ class TrainedNetworks(nn.Module):
 
 
 class Objective:
-    """Turns clips into what the networks take, with the frozen codec and encoder, and scores their answer."""
+    """Turns clips into what the networks take, with the frozen autoencoder and encoder, and scores their answer."""
 
-    def __init__(self, settings: TrainingSettings, codec: ScaledCodec, dinov2: Dinov2, device: torch.device) -> None:
-        self.settings, self.codec, self.dinov2, self.device = settings, codec, dinov2.to(device), device
+    def __init__(
+        self, settings: TrainingSettings, autoencoder: ScaledAutoencoder, dinov2: Dinov2, device: torch.device
+    ) -> None:
+        self.settings, self.autoencoder, self.dinov2, self.device = settings, autoencoder, dinov2.to(device), device
         self.sigmas = timestep_sigmas(settings.architecture.schedule)
         self._features: dict[Hashable, Tensor] = {}
 
     def loss(self, networks: nn.Module, clips: Sequence[dict[str, Any]]) -> Tensor:
         batch = {name: tensor.to(self.device) for name, tensor in self._batch(clips).items()}
         target, boxes = batch.pop("target"), batch.pop("boxes")
-        trails = max_pool2d((batch["maps"].amax(1, keepdim=True) > 0).float(), self.codec.cell)
+        trails = max_pool2d((batch["maps"].amax(1, keepdim=True) > 0).float(), self.autoencoder.downscale)
         if not self.settings.reweight:
             boxes, trails = torch.zeros_like(boxes), torch.zeros_like(trails)
         return reweighted_loss(
@@ -112,28 +114,30 @@ class Objective:
 
     @torch.no_grad()
     def _batch(self, clips: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
-        architecture, codec = self.settings.architecture, self.codec
+        architecture, autoencoder = self.settings.architecture, self.autoencoder
         batch = {
             name: torch.cat([clip[name] for clip in clips]) for name in ("truth", "maps", "warps", "boxes", "keypoints")
         }
         predicts_change, frames = architecture.predicts == "change", len(clips[0]["pixels"])
         pixels = [frame for clip in clips for frame in clip["pixels"]]
         mask, context = (
-            torch.cat([encode(kind, few, codec) for few in chunks(pixels)])
+            torch.cat([encode(kind, few, autoencoder) for few in chunks(pixels)])
             for kind in inpainting_kinds(predicts_change)
         )
-        truth = torch.cat([codec.encode(few) for few in batch.pop("truth").split(CHUNK_FRAMES)])
-        clean = (truth - (context if predicts_change else 0)) * codec.scale
+        truth = torch.cat([autoencoder.encode(few) for few in batch.pop("truth").split(CHUNK_FRAMES)])
+        clean = (truth - (context if predicts_change else 0)) * autoencoder.scale
         shape = torch.Size((frames, *clean.shape[1:]))
         noise = torch.cat([clip_noise(shape, clip["noise_seed"], 1 if predicts_change else frames) for clip in clips])
         timesteps = torch.tensor([clip["timestep"] for clip in clips]).repeat_interleave(frames)
         sigma = self.sigmas[timesteps, None, None, None]
         return {
             **batch,
-            "inputs": torch.cat([(clean + sigma * noise) / (1 + sigma**2).sqrt(), mask, context * codec.scale], 1),
+            "inputs": torch.cat(
+                [(clean + sigma * noise) / (1 + sigma**2).sqrt(), mask, context * autoencoder.scale], 1
+            ),
             "target": network_target(architecture.schedule, clean, noise, sigma),
             "timesteps": timesteps,
-            "boxes": max_pool2d(batch["boxes"], codec.cell),
+            "boxes": max_pool2d(batch["boxes"], autoencoder.downscale),
             "features": torch.cat([self._frozen_features(clip) for clip in clips]),
             "kept": torch.stack([clip["kept"] for clip in clips]),
         }

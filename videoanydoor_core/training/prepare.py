@@ -14,6 +14,7 @@ import torch
 
 from ..diffusion.latents import chunks
 from ..errors import InputError
+from ..imaging.resize import as_8_bit, grey_bytes, reduced_size
 from ..media.atomic import atomic_output
 from ..media.clips import ArrayClip, Clip
 from ..media.masks import Masks, check_mask
@@ -21,7 +22,6 @@ from ..media.pictures import read_picture
 from ..tracking.cutout import find_outline, is_opaque
 from ..tracking.keypoints import candidate_points
 from ..tracking.object import track_object
-from ..tracking.pixels import as_8_bit, grey_bytes, reduced_size
 from ..tracking.segment import Segmenter
 from .layouts import Footage, read_labels
 from .samples import ObjectPoints, Sample, packed, save_sample

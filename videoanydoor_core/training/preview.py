@@ -8,27 +8,23 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..diffusion.latents import EncodedWindow, decoded_frames
-from ..diffusion.sampling import sample_window
-from ..media.pictures import from_float
-from ..pipeline import Model
+from ..diffusion.refiner import Refiner
+from ..imaging.levels import from_float
 from .examples import Example
 
 TAG = "draft, sample, truth"
 
 
-def sampled(model: Model, example: Example, seed: int = 0) -> np.ndarray:
-    """The bare decoded window [T, H, W, 3], with no composite."""
-    conditions = model.conditions(example.window.shot.references)
-    latents = sample_window(model.adapter, EncodedWindow(example.window, model.codec), conditions, model.recipe, seed)
-    return np.stack(list(decoded_frames(latents, model.codec))).clip(0, 1)
+def sampled(model: Refiner, example: Example, seed: int = 0) -> np.ndarray:
+    """The model's bare pictures [T, H, W, 3], before they are merged."""
+    return np.stack(list(model.refine(example.hints, seed))).clip(0, 1)
 
 
-def log_preview(writer: Any, model: Model, example: Example, step: int) -> None:
+def log_preview(writer: Any, model: Refiner, example: Example, step: int) -> None:
     """As an animation. The writer's own `add_video` would need moviepy."""
     from tensorboard.compat.proto.summary_pb2 import Summary
 
-    drafts = [pixels.draft for pixels in example.window.pixels()]
+    drafts = [pixels.draft for pixels in example.hints.pictures()]
     first, *rest = map(Image.fromarray, from_float(np.concatenate([drafts, sampled(model, example), example.truth], 2)))
     first.save(encoded := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=120, loop=0)
     image = Summary.Image(height=first.height, width=first.width, encoded_image_string=encoded.getvalue())

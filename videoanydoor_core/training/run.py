@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..compositing.light import closed_form_light
+from ..analysis.light import closed_form_light
 from ..diffusion.standalone import load_model
 from ..errors import InputError
 from ..media.atomic import atomic_output
@@ -39,7 +39,7 @@ def run_training(
         raise InputError("The light estimator is fitted on --scenes and --objects. Give them, or --set light_cases=0.")
     accelerator = start_accelerator(settings, folder)
     progress = progress if accelerator.is_main_process else no_progress
-    networks, codec, dinov2 = start.load(settings, accelerator.device)
+    networks, autoencoder, dinov2 = start.load(settings, accelerator.device)
     with accelerator.main_process_first():
         _claim(folder, corpus)
         light = _light(corpus, start, folder / "light.safetensors", progress)
@@ -51,7 +51,7 @@ def run_training(
         with torch.no_grad():
             log_preview(accelerator.get_tracker("tensorboard", unwrap=True), model, example, step)
 
-    materials = Materials(networks, codec, dinov2, sources, {"light": light.state_dict()} if light else {})
+    materials = Materials(networks, autoencoder, dinov2, sources, {"light": light.state_dict()} if light else {})
     train(accelerator, settings, materials, folder, workers, progress, preview if previews else None)
 
 

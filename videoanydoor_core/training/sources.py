@@ -6,10 +6,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..compositing.light import LightEstimator
-from ..compositing.window import Framing
+from ..analysis.light import LightEstimator
+from ..diffusion.unet_refiner import crop_spec_for, scope_for
 from ..errors import InputError
-from .examples import ComposedExamples, ExampleSource
+from .examples import ComposedExamples, ExampleSource, Target
 from .footage import FootageExamples
 from .samples import sample_files
 from .settings import Kind, TrainingSettings
@@ -59,11 +59,12 @@ class Corpus:
         return {kind: hashlib.sha256(listing.encode()).hexdigest() for kind, listing in listings.items()}
 
     def sources(self, estimate_light: LightEstimator) -> dict[Kind, ExampleSource]:
-        framing = Framing.for_architecture(self.settings.architecture)
+        architecture = self.settings.architecture
+        target = Target(crop_spec_for(architecture), scope_for(architecture), estimate_light)
         sources: dict[Kind, ExampleSource] = {}
         for kind, files in self.files.items():
             if kind == "composed" and self.stills:
-                sources[kind] = ComposedExamples(self.stills, framing, estimate_light)
+                sources[kind] = ComposedExamples(self.stills, target)
             else:
-                sources[kind] = FootageExamples(files, kind == "still", self.settings.guides, framing, estimate_light)
+                sources[kind] = FootageExamples(files, kind == "still", self.settings.guides, target)
         return sources

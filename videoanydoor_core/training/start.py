@@ -9,9 +9,9 @@ import torch
 
 from ..errors import InputError
 from ..networks.animatediff import read_motion
+from ..networks.autoencoder import ScaledAutoencoder
 from ..networks.backbone import load_backbone
 from ..networks.checkpoint import Checkpoint, require_fit
-from ..networks.codec import ScaledCodec
 from ..networks.dinov2 import Dinov2, load_dinov2
 from .model import PART_PREFIXES, TrainedNetworks
 from .settings import TrainingSettings
@@ -38,9 +38,11 @@ class Start:
         layout = read_motion(self.motion_module, settings.architecture.unet).layers.layout
         return settings.changed({"architecture.motion": layout.model_dump()})
 
-    def load(self, settings: TrainingSettings, device: torch.device) -> tuple[TrainedNetworks, ScaledCodec, Dinov2]:
+    def load(
+        self, settings: TrainingSettings, device: torch.device
+    ) -> tuple[TrainedNetworks, ScaledAutoencoder, Dinov2]:
         layout = settings.architecture
-        unet, codec = load_backbone(layout, self.base, device)
+        unet, autoencoder = load_backbone(layout, self.base, device)
         dinov2 = load_dinov2(layout.identity.encoder)
         if layout.identity.tuned_layers > dinov2.size.num_hidden_layers:
             raise InputError(f"{layout.identity.encoder} has only {dinov2.size.num_hidden_layers} layers to tune.")
@@ -54,4 +56,4 @@ class Start:
                 weights = self.checkpoint.weights(part)
                 require_fit(expected, weights, self.checkpoint.path.name)
                 networks.get_submodule(PART_PREFIXES[part]).load_state_dict(weights, strict=False)
-        return networks.train(), codec, dinov2
+        return networks.train(), autoencoder, dinov2

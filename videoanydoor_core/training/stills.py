@@ -9,10 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..compositing.reference import Reference
 from ..errors import InputError
-from ..media.pictures import PICTURE_SUFFIXES, from_float, read_picture
+from ..imaging.levels import from_float
+from ..imaging.resize import reduced_size, resized
+from ..media.pictures import PICTURE_SUFFIXES, read_picture
 from ..motion.document import VERSION, Motion, validate_motion
+from ..scene.asset import Asset
 
 
 def picture_files(folder: Path) -> list[Path]:
@@ -42,7 +44,7 @@ def filmed(photo: np.ndarray, moves: np.ndarray, size: tuple[int, int]) -> np.nd
     return np.stack([cv2.warpAffine(photo, move, size, flags=flags, borderMode=cv2.BORDER_REPLICATE) for move in moves])
 
 
-def random_motion(rng: np.random.Generator, reference: Reference, size: tuple[int, int], frames: int) -> Motion:
+def random_motion(rng: np.random.Generator, reference: Asset, size: tuple[int, int], frames: int) -> Motion:
     side = min(size) * rng.uniform(0.2, 0.7)
     first = rng.uniform(0.1, 0.9, 2) * size - side / 2
     last = first + rng.normal(0, 0.012 * frames * size[0], 2)
@@ -77,22 +79,19 @@ class Stills:
         return from_float(self._read(self.scenes[index])[..., :3])
 
     @lru_cache(maxsize=2048)  # noqa: B019
-    def reference(self, index: int) -> Reference:
+    def reference(self, index: int) -> Asset:
         if index < len(self.objects):
-            return Reference.from_picture(self._read(self.objects[index], 2), source=str(self.objects[index]))
+            return Asset.from_picture(self._read(self.objects[index], 2), source=str(self.objects[index]))
         photo = self._read(self.scenes[index - len(self.objects)], 2)
-        return Reference.from_picture(
-            photo, _random_shape(np.random.default_rng(index), photo.shape[1], photo.shape[0])
-        )
+        return Asset.from_picture(photo, _random_shape(np.random.default_rng(index), photo.shape[1], photo.shape[0]))
 
     def _read(self, path: Path, reduction: int = 1) -> np.ndarray:
         picture = read_picture(path)
-        scale = min(self.longest_side / reduction / max(picture.shape[:2]), 1)
-        return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return resized(picture, reduced_size((picture.shape[1], picture.shape[0]), self.longest_side / reduction))
 
 
 def _random_shape(rng: np.random.Generator, width: int, height: int) -> np.ndarray:
-    bumps = cv2.resize(rng.normal(0, 0.3, (rng.integers(3, 12),) * 2), (width, height), interpolation=cv2.INTER_CUBIC)
+    bumps = resized(rng.normal(0, 0.3, (rng.integers(3, 12),) * 2), (width, height), cubic=True)
     x, y = np.meshgrid(np.linspace(-1, 1, width), np.linspace(-1, 1, height))
     depth = 1 - np.hypot(x / rng.uniform(0.3, 0.9), y / rng.uniform(0.3, 0.9)) + bumps.clip(-0.7, 0.7)
     return (depth * min(width, height) * rng.choice([0.03, 0.2, 0.3, 0.3])).clip(0, 1).astype(np.float32)

@@ -21,8 +21,8 @@ from torch.utils.data import DataLoader
 
 from ..errors import InputError
 from ..media.atomic import atomic_output
+from ..networks.autoencoder import ScaledAutoencoder
 from ..networks.checkpoint import save_checkpoint
-from ..networks.codec import ScaledCodec
 from ..networks.dinov2 import Dinov2
 from ..progress import Progress, no_progress
 from .batches import Batches
@@ -40,7 +40,7 @@ class Materials:
     """What a run starts from."""
 
     networks: TrainedNetworks
-    codec: ScaledCodec
+    autoencoder: ScaledAutoencoder
     dinov2: Dinov2
     sources: Mapping[Kind, ExampleSource]
     fixed_parts: dict[str, dict[str, Tensor]] = field(default_factory=dict)  # saved along, untrained here
@@ -90,7 +90,7 @@ def train(
 ) -> None:
     """Train to the last step, from wherever the run in `folder` stopped. `preview` follows each save."""
     batches = Batches(settings, materials.sources, accelerator.process_index, accelerator.num_processes)
-    objective = Objective(settings, materials.codec, materials.dinov2, accelerator.device)
+    objective = Objective(settings, materials.autoencoder, materials.dinov2, accelerator.device)
     networks, optimiser = accelerator.prepare(
         materials.networks, torch.optim.Adam(_trained(materials.networks), betas=(0.9, 0.99))
     )

@@ -1,6 +1,6 @@
 // Reading the motion document. Only what drawing needs is checked; Python has the last word when the prompt runs.
 
-export const VERSION = 1;
+export const VERSION = 2;
 export const MAX_OBJECTS = 32;
 export const MAX_PINS = 256;
 export const MAX_FRAMES = 1_000_000;
@@ -57,9 +57,11 @@ const movingObject = record(
     name: optional(check("text", (value) => typeof value === "string")),
     reference: whole,
     range: optional(range),
+    hidden: optional(listOf(range)),
     order: whole,
     mirror: flag,
     follow: flag,
+    on_surface: flag,
     constant_speed: flag,
     box: optional(listOf(record({ ...pathKey, width: size, height: size, angle: optional(number) }))),
     corners: optional(listOf(record({ ...key, points: listOf(point, 4) }))),
@@ -82,6 +84,7 @@ export function readDocument(text) {
     if (doc?.version > VERSION) {
       throw new Error(`It is version ${doc.version}; this release reads up to ${VERSION}. Update VideoAnydoor.`);
     }
+    if (doc?.version === 1) doc.version = VERSION; // version 2 only added fields
     motion(doc, "document");
     return { doc, problem: null };
   } catch (error) {

@@ -1,23 +1,39 @@
 // Where a document puts each object, as in videoanydoor_core/motion/placement.py.
-// "Fractions" run from 0 to 1 across the cut-out. Documents are never changed in place, so results are kept by identity.
+// UVs run from 0 to 1 across the cut-out. Documents are never changed in place, so results are kept by identity.
 
 import { covers, frameIndex } from "./curves.js";
-import { UNIT_SQUARE, clamp, invert, isConvex, project, squareToQuad } from "./geometry.js";
+import { UNIT_SQUARE, clamp, invert, isConvex, multiply, project, squareToQuad } from "./geometry.js";
 import { BoxTrack, CornerTrack, KeySpace, PinTrack } from "./tracks.js";
 
 export const WHOLE_CLIP = [0, -1];
+const NEAREST = 0.02;
 
-/** A canvas stretched over a clip of `size`. `camera` maps the scene to each frame. */
+/** A canvas stretched over a clip of `size`. `camera` has the `cuts`, and `toFrame` from each shot's scene. */
 export class Scene {
   #placements = new WeakMap();
   #tracks = new WeakMap();
+  #sceneSpaces = new Map();
 
   constructor(canvas, size, frameCount, camera = null) {
     Object.assign(this, { canvas, size, frameCount, camera });
     this.stretch = [size[0] / canvas.width, size[1] / canvas.height];
     this.frameSpace = new KeySpace(frameCount, this.stretch);
-    this.sceneSpace = new KeySpace(frameCount, this.stretch, camera);
     this.objectSpace = new KeySpace(frameCount);
+  }
+
+  /** The scene as it is seen on `frame`. Seen from frame 0, a key after a wide pan would lie beyond the horizon. */
+  sceneSpace(frame) {
+    if (!this.camera) return this.frameSpace;
+    if (!this.#sceneSpaces.has(frame)) {
+      const back = invert(this.camera.toFrame[frame]);
+      const toFrame = this.camera.toFrame.map((each) => multiply(each, back));
+      this.#sceneSpaces.set(frame, new KeySpace(this.frameCount, this.stretch, toFrame));
+    }
+    return this.#sceneSpaces.get(frame);
+  }
+
+  shotOf(frame) {
+    return (this.camera?.cuts ?? []).filter((cut) => cut <= frame).length;
   }
 
   place(item, aspect) {
@@ -43,7 +59,11 @@ class Placement {
 
   constructor(item, aspect, scene) {
     Object.assign(this, { item, aspect, scene });
-    this.space = item.follow ? scene.sceneSpace : scene.frameSpace;
+    const last = scene.frameCount - 1;
+    const keys = item.follow ? (item.box?.length ? item.box : item.corners) : [];
+    const keyed = keys.map(({ frame }) => clamp(frameIndex(frame, scene.frameCount), 0, last));
+    this.space = item.follow ? scene.sceneSpace(keyed.reduce((a, b) => Math.min(a, b))) : scene.frameSpace;
+    this.shots = item.follow && new Set(keyed.map((frame) => scene.shotOf(frame)));
     this.track = item.box?.length
       ? scene.track(BoxTrack, item.box, this.space, item.constant_speed)
       : scene.track(CornerTrack, item.corners, this.space);
@@ -66,7 +86,16 @@ class Placement {
   }
 
   isActive(frame) {
-    return covers(this.item.range ?? WHOLE_CLIP, frame, this.scene.frameCount);
+    const holds = (range) => covers(range, frame, this.scene.frameCount);
+    if (!holds(this.item.range ?? WHOLE_CLIP) || (this.item.hidden ?? []).some(holds)) return false;
+    return !this.shots || (this.shots.has(this.scene.shotOf(frame)) && this.#isAhead(frame));
+  }
+
+  /** In a wide pan, it passes beside the camera and then behind it. */
+  #isAhead(frame) {
+    const [a, b, c] = this.space.toFrame(frame).slice(6);
+    const depths = this.track.quad(this.track.curve.at(frame), this.aspect).map(([x, y]) => a * x + b * y + c);
+    return Math.min(...depths) > NEAREST * Math.max(...depths.map(Math.abs));
   }
 
   isPinVisible(index, frame) {
@@ -87,7 +116,7 @@ class Placement {
     return quad.map((point) => project(this.space.toFrame(frame), point));
   }
 
-  /** Fractions to frame pixels. */
+  /** UVs to frame pixels. */
   toFrame(frame) {
     const drawn = this.#quad(frame);
     const quad = isConvex(drawn) ? drawn : UNIT_SQUARE;
@@ -100,7 +129,7 @@ class Placement {
       const [first, last] = this.span;
       this.#folded = null;
       for (let frame = first; frame <= last && this.track.kind === "corners"; frame++) {
-        if (!isConvex(this.#quad(frame))) return (this.#folded = frame);
+        if (this.isActive(frame) && !isConvex(this.#quad(frame))) return (this.#folded = frame);
       }
     }
     return this.#folded;

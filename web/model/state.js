@@ -57,7 +57,8 @@ export class EditorState extends EventTarget {
 
   /** The same rule as the node's, in nodes/editor.py. */
   get passesMotionThrough() {
-    return this.hasMotionInput && typeof this.text === "string" && ["", this.starter].includes(this.text.trim());
+    if (!this.hasMotionInput || typeof this.text !== "string") return false;
+    return !this.text.trim() || JSON.stringify(this.doc) === JSON.stringify(readDocument(this.starter).doc);
   }
 
   /** Null when there is nothing that may be edited. */
@@ -141,7 +142,7 @@ export class EditorState extends EventTarget {
   get scene() {
     const canvas = this.doc?.canvas ?? DEFAULT_CANVAS;
     const size = this.clip?.size ?? [canvas.width, canvas.height];
-    const camera = this.camera?.length === this.frameCount ? this.camera : null;
+    const camera = this.camera?.toFrame.length === this.frameCount ? this.camera : null;
     const known = this.#scene;
     const isCurrent = known?.canvas === canvas && known.frameCount === this.frameCount && known.camera === camera;
     if (!isCurrent || String(known.size) !== String(size))

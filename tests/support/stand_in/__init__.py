@@ -14,7 +14,8 @@ class StandInDenoiser:
 
     def patch(self, model, vae, window, frames):
         """The U-Net still runs, and its answer is replaced by the window of `frames`."""
-        pictures = [window.shrink(slot, frame.numpy()[window.area(slot).slices]) for slot, frame in enumerate(frames)]
+        crop = window.crop
+        pictures = [crop.shrink(index, frame.numpy()[crop.area(index).slices]) for index, frame in enumerate(frames)]
         pictures = torch.stack([torch.from_numpy(picture.clip(0, 1)) for picture in pictures])
         answer = model.get_model_object("latent_format").process_in(vae.encode(pictures))
         model = model.clone()

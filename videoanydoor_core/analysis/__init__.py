@@ -1,0 +1,1 @@
+"""Measuring a shot: its light, softness and grain, and the background behind what is removed."""

@@ -1,1 +1,0 @@
-"""Pixels: the literal warp, the window and the exact composite."""

@@ -1,0 +1,117 @@
+"""What one frame's edit is made of, and the merge that turns it into pixels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..geometry import Rect
+from ..imaging.alpha import mix, over, scaled
+from ..imaging.transfer import to_encoded, to_linear
+from ..media.frames import Frame, Patch
+
+
+class Element(NamedTuple):
+    """Premultiplied RGBA over an area of the frame, which may pass the frame's edges."""
+
+    area: Rect
+    pixels: np.ndarray
+
+    def over_area(self, area: Rect) -> np.ndarray:
+        """The pixels over another area; clear where the element has none."""
+        shared = self.area.intersect(area)
+        if shared == area:
+            return self.pixels[area.within(self.area).slices]
+        pixels = np.zeros((area.height, area.width, 4), np.float32)
+        if not shared.is_empty:
+            pixels[shared.within(area).slices] = self.pixels[shared.within(self.area).slices]
+        return pixels
+
+
+@dataclass(eq=False)
+class Layers:
+    """Over `area` of frame `index`, as float32 in linear light. What no pass has drawn is None.
+
+    They merge in this order: plate times shadow, then reflection, objects and paint over that, then the plate again
+    wherever the holdout is.
+    """
+
+    index: int
+    frame: Frame
+    area: Rect
+    fill: Element | None = None  # the clean plate, over the source
+    shadow: np.ndarray | None = None  # [H, W, 3]: the share of its light that the plate keeps
+    reflection: np.ndarray | None = None  # [H, W, 4]
+    objects: dict[int, Element] = field(default_factory=dict)  # back to front, by their place in the motion
+    paint: np.ndarray | None = None  # [H, W, 4]: a model's own pixels
+    holdout: np.ndarray | None = None  # [H, W]: 1 where the footage stays in front
+    repaint: np.ndarray | None = None  # [H, W]: how much a model was free to change
+
+    @cached_property
+    def source(self) -> np.ndarray:
+        """[H, W, 3] as the clip holds it: encoded."""
+        return self.frame.read(self.area)
+
+    @cached_property
+    def plate(self) -> np.ndarray:
+        """[H, W, 3]. Read it only after the passes have drawn."""
+        linear = to_linear(self.source)
+        return linear if self.fill is None else over(self.held_out(self.fill.over_area(self.area)), linear)
+
+    def darken(self, area: Rect, kept: np.ndarray) -> None:
+        """Multiply the shadow by `kept` [H, W, 3], which spans `area`."""
+        if self.shadow is None:
+            self.shadow = np.ones((self.area.height, self.area.width, 3), np.float32)
+        if not (shared := area.intersect(self.area)).is_empty:
+            self.shadow[shared.within(self.area).slices] *= kept[shared.within(area).slices]
+
+    def held_out(self, layer: np.ndarray) -> np.ndarray:
+        return layer if self.holdout is None else scaled(layer, 1 - self.holdout)
+
+    def stacked_objects(self) -> np.ndarray:
+        """[H, W, 4]: all the objects as one layer."""
+        layers = [element.over_area(self.area) for element in self.objects.values()]
+        stack = layers[0] if layers else np.zeros((self.area.height, self.area.width, 4), np.float32)
+        for layer in layers[1:]:
+            stack = over(layer, stack)
+        return stack
+
+    def ground(self) -> np.ndarray:
+        """[H, W, 3]: all that lies under the objects."""
+        shaded = self.plate if self.shadow is None else self.plate * self.shadow
+        return shaded if self.reflection is None else over(self.reflection, shaded)
+
+    def with_holdout(self, picture: np.ndarray) -> np.ndarray:
+        return picture if self.holdout is None else mix(picture, self.plate, self.holdout)
+
+    def merged(self) -> Merged:
+        """The frame's new pixels. Outside the edit mask they are the source's own, never converted."""
+        objects = self.stacked_objects()
+        picture = over(objects, self.ground())
+        if self.paint is not None:
+            picture = over(self.paint, picture)
+        mask, pixels = self._edit_mask(objects), self.source.copy()
+        cv2.copyTo(to_encoded(self.with_holdout(picture)), (mask > 0).view(np.uint8), pixels)
+        return Merged(self.area, pixels, mask, self)
+
+    def _edit_mask(self, objects: np.ndarray) -> np.ndarray:
+        mask = cv2.extractChannel(objects, 3)
+        for layer in (self.fill and self.fill.over_area(self.area), self.reflection, self.paint):
+            if layer is not None:
+                mask = np.maximum(mask, cv2.extractChannel(layer, 3))
+        if self.shadow is not None:
+            mask = np.maximum(mask, 1 - np.minimum.reduce(cv2.split(self.shadow)))
+        if self.repaint is not None:
+            mask = np.maximum(mask, self.repaint)
+        return (mask if self.holdout is None else mask * (1 - self.holdout)).clip(0, 1)
+
+
+@dataclass(frozen=True)
+class Merged(Patch):
+    """A patch, and the layers that it was merged from."""
+
+    layers: Layers

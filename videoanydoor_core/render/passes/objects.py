@@ -1,0 +1,69 @@
+"""One object, as the scene's light and the camera would have shown it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...geometry import Rect
+from ...imaging.alpha import clamped, encoded_layer, linear_layer
+from ...scene.mattes import Matte
+from ...scene.scene import PlateAnalysis, SceneObject
+from ..grade import graded, with_grain
+from ..layers import Element, Layers
+from ..motion_blur import smeared, streak
+from ..surface import with_surface_shading
+from ..warp import footprint, warp
+
+
+@dataclass(frozen=True)
+class ObjectPass:
+    object: SceneObject
+    analysis: PlateAnalysis
+    frame_area: Rect
+    holdout: Matte | None = None  # what it covers is not the surface that the object lies on
+
+    def bounds(self, frame: int) -> Rect | None:
+        item, placement = self.object, self.object.placement
+        if not placement.active[frame]:
+            return None
+        area = footprint(item.asset, placement, frame)
+        if item.fitting and (fitted := item.fitting.area(frame)):
+            area = Rect.union([area, fitted])
+        pad = np.abs(streak(placement, frame, item.match.motion_blur)).max() / 2 + 4 * self.analysis.softening
+        # Blur and shadow come from just outside the frame too.
+        outside = min(2 * pad + item.match.shadow * placement.sizes[frame], max(self.frame_area.size))
+        area = area.grown(pad).intersect(self.frame_area.grown(outside))
+        return None if area.is_empty else area
+
+    def draw(self, layers: Layers) -> None:
+        item, analysis, index = self.object, self.analysis, layers.index
+        if (area := self.bounds(index)) is None:
+            return
+        layer = warp(item.asset, item.placement, index, area)
+        if analysis.light is not None:
+            layer = clamped(cv2.transform(layer, np.vstack([analysis.light[index], [0, 0, 0, 1]]).astype(np.float32)))
+        layer = linear_layer(layer)
+        if (travel := streak(item.placement, index, item.match.motion_blur)).any():
+            layer = smeared(layer, area, item.placement.corners[index], travel)
+        if analysis.softening:
+            layer = cv2.GaussianBlur(layer, (0, 0), analysis.softening, borderType=cv2.BORDER_REPLICATE)
+        shown = area.intersect(self.frame_area)
+        if (item.fitting or analysis.surface_gain is not None) and not shown.is_empty:
+            part = shown.within(area).slices
+            layer[part] = linear_layer(self._on_surface(encoded_layer(layer[part]), layers, shown))
+        layer = with_grain(graded(layer, item.grades), analysis.grain, index)
+        layers.objects[item.placement.number] = Element(area, layer)
+
+    def _on_surface(self, layer: np.ndarray, layers: Layers, area: Rect) -> np.ndarray:
+        """Fittings and shading compare the object with the footage beneath it, so they work on encoded values."""
+        item, index, beneath = self.object, layers.index, layers.frame.read(area)
+        if item.fitting:
+            layer = item.fitting.fitted(layer, beneath, index, area)
+        if self.analysis.surface_gain is None:
+            return layer
+        layer[..., :3] *= self.analysis.surface_gain[index]
+        clear = None if self.holdout is None else 1 - self.holdout[index][area.slices]
+        return with_surface_shading(layer, beneath, clear, item.placement.sizes[index], item.match.surface)

@@ -1,0 +1,1 @@
+"""What is known of a shot and its objects. Data only."""

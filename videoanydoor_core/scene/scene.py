@@ -1,0 +1,42 @@
+"""A shot as the analysis hands it to the render."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion.placement import Placement
+from .asset import Asset
+from .mattes import CleanPlate, Fitting, Matte
+from .settings import Grade, MatchSettings
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """One object as the job asks for it."""
+
+    asset: Asset
+    placement: Placement
+    match: MatchSettings
+    grades: tuple[Grade, ...] = ()
+    fitting: Fitting | None = None
+
+
+@dataclass(frozen=True)
+class PlateAnalysis:
+    """What the plate calls for at one object's place, at that object's strengths."""
+
+    light: np.ndarray | None = None  # [T, 3, 4] colour matrices, for encoded values
+    softening: float = 0  # Gaussian sigma in frame pixels
+    grain: float = 0  # standard deviation of encoded values
+    surface_gain: np.ndarray | None = None  # [T, 3]: how the light on the surface beneath changes
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    objects: tuple[SceneObject, ...]  # back to front
+    analyses: tuple[PlateAnalysis, ...]  # measured, one for each object
+    cuts: tuple[int, ...] = ()  # measured, over the frames that have an object
+    holdout: Matte | None = None  # supplied: 1 where the footage stays in front
+    clean_plate: CleanPlate | None = None  # measured from the job's removals, or supplied
