@@ -10,7 +10,7 @@ demo: .venv/.installed
 	$(BIN)/videoanydoor demo -o demo.mp4
 
 test: .venv/.dev-installed $(if $(COMFYUI),.venv/.host-installed)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

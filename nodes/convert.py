@@ -47,8 +47,8 @@ def _array_clip(images: torch.Tensor, rate: Fraction) -> Clip:
     return ArrayClip(to_numpy(images)[..., :3], rate)
 
 
-def to_job(video: Any, reference: Any, motion: Any, staging: Staging | None, **settings: Any) -> Job:
-    return Job(to_clip(video), reference, motion, staging or Staging(), **settings)
+def to_job(video: Any, reference: Any, motion: Any, staging: Staging | None) -> Job:
+    return Job(to_clip(video), reference, motion, staging or Staging())
 
 
 def progress(items: Iterable[Item], total: int, _label: str = "") -> Iterator[Item]:

@@ -7,7 +7,7 @@ from typing import Any
 from comfy_api.latest import InputImpl, io
 
 from ..videoanydoor_core.diffusion.settings import FEW_STEPS, PRESETS
-from ..videoanydoor_core.scene.settings import Blend
+from ..videoanydoor_core.scene.settings import CROP_SIZE_HELP, MOST_CROP_SIZE, Blend
 from .account import accounted
 from .convert import progress, to_job
 from .sampling import seed_input, speed_input, wiring_inputs
@@ -81,6 +81,16 @@ class Insert(io.ComfyNode):
                     tooltip="Also write each object, the shadow, clean plate and holdout apart, with a Nuke script.",
                 ),
                 shadow_reach_input(),
+                io.Int.Input(
+                    "crop_size",
+                    default=0,
+                    min=0,
+                    max=MOST_CROP_SIZE,
+                    step=32,
+                    optional=True,
+                    advanced=True,
+                    tooltip=CROP_SIZE_HELP,
+                ),
             ],
             outputs=[io.Video.Output(), passes_output()],
         )
@@ -103,6 +113,7 @@ class Insert(io.ComfyNode):
         filename_prefix: str = DEFAULT_PREFIX,
         save_passes: str = "off",
         shadow_reach: float = 0,
+        crop_size: int = 0,
         **sampling: Any,
     ) -> io.NodeOutput:
         from ..videoanydoor_core.delivery import delivering
@@ -110,9 +121,8 @@ class Insert(io.ComfyNode):
         from ..videoanydoor_core.pipeline import run
         from .outputs import as_video, records, saved_outputs, temporary_video
 
-        job = to_job(
-            video, reference, motion, staging, blend=Blend(feather, detail), seed=seed, shadow_reach=shadow_reach
-        )
+        job = to_job(video, reference, motion, staging)
+        job = replace(job, blend=Blend(feather, detail), seed=seed, shadow_reach=shadow_reach, crop_size=crop_size)
         refiner = None
         if not draft:
             from .refiners import refiner_for

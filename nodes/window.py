@@ -8,7 +8,7 @@ import torch
 from comfy_api.latest import io
 
 from ..videoanydoor_core.errors import InputError
-from ..videoanydoor_core.scene.settings import MOST_FEATHER, MOST_REACH, REACH_HELP, Blend
+from ..videoanydoor_core.scene.settings import MOST_CROP_SIZE, MOST_FEATHER, MOST_REACH, REACH_HELP, Blend
 from .account import accounted
 from .convert import progress, to_job, to_numpy
 from .sockets import CATEGORY, Window, job_inputs, passes_output, video_input, window_input
@@ -31,7 +31,7 @@ class CropWindow(io.ComfyNode):
                     "size",
                     default=0,
                     min=0,
-                    max=4096,
+                    max=MOST_CROP_SIZE,
                     step=64,
                     tooltip="The side of a square with the window's area. 0: the model's own, or 512 with no model.",
                 ),
@@ -76,7 +76,7 @@ class CropWindow(io.ComfyNode):
         spec, traits = (CropSpec(), Traits()) if model is None else (crop_spec_of(model), traits_of(model))
         scope = replace(traits.scope, margin=margin) if traits.scope.paints else traits.scope
         draft = render(to_job(video, reference, motion, staging), traits.estimate_light, progress)
-        region = Region.around(draft, replace(spec, size=size or spec.size), scope.reaching(shadow_reach))
+        region = Region.around(draft, spec.sized(size), scope.reaching(shadow_reach))
         clip = CropClip.read(Hints(region), len(region), progress)
         return io.NodeOutput(region, clip.draft, clip.repaint)
 

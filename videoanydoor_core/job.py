@@ -39,3 +39,4 @@ class Job:
     blend: Blend = field(default_factory=Blend)
     seed: int = 0
     shadow_reach: float = 0  # in place of the refiner's own, if it is further
+    crop_size: int = 0  # in place of the refiner's own; see CropSpec.size

@@ -46,7 +46,7 @@ def run(job: Job, refiner: Refiner | None = None, progress: Progress = no_progre
     if refiner is None:
         return Result(render(job, progress=progress))
     scope = refiner.scope.reaching(job.shadow_reach)
-    region = Region.around(render(job, refiner.estimate_light, progress), refiner.crop_spec, scope)
+    region = Region.around(render(job, refiner.estimate_light, progress), refiner.crop_spec.sized(job.crop_size), scope)
     pictures = DiskCache()
     for index, picture in enumerate(refiner.refine(Hints(region), job.seed)):
         pictures[index] = picture.astype(np.float16)

@@ -145,7 +145,7 @@ def test_positions_agree_on_random_documents(page, record_property):
             for frame, targets in zip(frames, placement.pin_targets) if placement.pin_points.size else ():
                 bent = mls_warp(np.array(PROBES), placement.pin_points, targets, placement.aspect)
                 assert np.allclose(frame["bent"], bent, atol=1e-4), seed
-    record_property("largest difference, px", worst)
+    record_property("largest difference, px", float(worst))
 
 
 def test_pin_colours_are_those_of_the_trajectory_maps(page):
@@ -199,7 +199,7 @@ def test_the_painted_cut_out_is_where_python_paints_it(page, item, record_proper
         return np.einsum("hwc,ahw->ca", layer, np.indices(layer.shape[:2])) / layer.sum((0, 1))[:, None]
 
     miss = np.linalg.norm(centres(painted) - centres(truth), axis=1).max()
-    record_property("largest difference, px", miss)
+    record_property("largest difference, px", float(miss))
     assert miss < 0.5
     assert np.abs(painted - truth).mean() < 0.003
 

@@ -36,7 +36,7 @@ def test_the_object_is_found_on_the_drawn_path(app, record_property):
     frames = app.queue()
     centres = np.array([red_centre(frame) for frame in frames])
     off_path = np.linalg.norm(centres[:, None] - ARC, axis=-1).min(1)
-    record_property("furthest from the path, px", off_path.max())
+    record_property("furthest from the path, px", float(off_path.max()))
     assert len(frames) == FRAMES and off_path.max() < 2
     assert np.abs(centres[[0, -1]] - ARC[[0, -1]]).max() < 1
     assert (np.diff(centres[:, 0]) > 0).all()

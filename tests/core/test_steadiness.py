@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from support.scenes import box, disc, footage
-from support.shots import job_of
+from support.shots import draft_of, job_of
 
 from videoanydoor_core.diffusion.standalone import load_model
 from videoanydoor_core.job import Staging
 from videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint
-from videoanydoor_core.pipeline import as_arrays
+from videoanydoor_core.pipeline import as_arrays, render
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,9 @@ def model():
 def inserted(model, tint, picture, frames):
     scene = np.broadcast_to(footage(1) * np.float32(tint), (frames, 120, 160, 3))
     job = job_of(scene, [picture], {"box": [box(0, 50, 30, 60, 60)]}, staging=Staging({"grain": 0}))
-    return as_arrays(job, model)[0][:, 45:75, 65:95]
+    result, draft = as_arrays(job, model)[0], draft_of(render(job, model.estimate_light))[0]
+    assert np.abs(result - draft).max((1, 2, 3)).min() > 1e-4, "the U-Net's answer did not reach every frame"
+    return result[:, 45:75, 65:95]
 
 
 def test_300_warm_frames_end_as_they_begin_with_no_step_between_windows(model):

@@ -9,6 +9,7 @@ from support.scenes import disc, footage, read_video, write_video
 from training.material import rolling_disc, write_pictures
 
 from videoanydoor_core.cli import main
+from videoanydoor_core.diffusion.unet_refiner import UNetRefiner
 from videoanydoor_core.evaluation.relighting import LIGHTS, relighting_cases
 from videoanydoor_core.evaluation.report import Report
 from videoanydoor_core.media.clips import ArrayClip
@@ -108,11 +109,12 @@ def test_the_compact_model_relights_better_than_the_white_patch(tmp_path):
     )
     table = results(tmp_path)["table"]
     assert table["mean, relit"]["model"] > table["mean, relit"]["white patch"] + 2
+    assert 0 < abs(table["mean, relit"]["model"] - table["mean, relit"]["light estimator"]) < 0.5
     assert table["as shot"]["model"] > 32
     assert len(list(tmp_path.glob("*.mp4"))) == len(LIGHTS)
 
 
-def test_restoring_rewards_pins_over_a_paste(tmp_path):
+def test_restoring_rewards_pins_over_a_paste_and_scores_the_models_own_pictures(tmp_path, monkeypatch):
     video, masks = rolling_disc(8)
     for frame, mask, left in zip(video[4:], masks[4:], range(26, 99, 4)):  # it turns in the second half
         square = np.s_[24:72, left : left + 48]
@@ -122,3 +124,8 @@ def test_restoring_rewards_pins_over_a_paste(tmp_path):
     assert command("eval", "restore", *given, "--frames", 3, "-o", tmp_path / "out") == 0
     inside = {method: row["PSNR inside"] for method, row in results(tmp_path / "out")["table"].items()}
     assert inside["truth"] == 100 and min(inside["draft"], inside["model"]) > inside["paste"] + 3
+
+    refine = UNetRefiner.refine
+    monkeypatch.setattr(UNetRefiner, "refine", lambda *arguments: (picture / 2 for picture in refine(*arguments)))
+    assert command("eval", "restore", *given, "--frames", 3, "-o", tmp_path / "dark") == 0
+    assert results(tmp_path / "dark")["table"]["model"]["PSNR inside"] < inside["model"] - 3

@@ -113,7 +113,9 @@ def test_the_users_context_windows_win_over_ours(parts, stage):
     import comfy.context_windows as windows
 
     seen = []
-    model = parts[0]["model"].clone()
+    # With no motion layers each frame stands alone, so windows may change nothing unless they mix up the frames.
+    plain = run("LoadCompactModel", motion_layers=False)[0]
+    model = plain.clone()
     model.model_options["context_handler"] = windows.IndexListContextHandler(
         windows.get_matching_context_schedule("standard_static"),
         windows.get_matching_fuse_method("pyramid"),
@@ -125,8 +127,8 @@ def test_the_users_context_windows_win_over_ours(parts, stage):
     _, latent = encode(parts, stage(12))
     theirs = run("Sampler", **{**parts[0], "model": model}, latent=latent, steps=1)["samples"]
     assert set(seen) == {5, 6}  # the host puts one earlier frame before later windows
-    ours = run("Sampler", **parts[0], latent=latent, steps=1)["samples"]
-    assert relative_error(change(latent, theirs), change(latent, ours)) < 0.5
+    ours = run("Sampler", **{**parts[0], "model": plain}, latent=latent, steps=1)["samples"]
+    assert relative_error(change(latent, theirs), change(latent, ours)) < 1e-3
 
 
 @pytest.mark.parametrize(

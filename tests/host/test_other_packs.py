@@ -45,6 +45,8 @@ def test_a_model_from_animatediff_evolved_samples_as_ours_does(tmp_path, stage):
     for code in motion.buffers():
         code.copy_(core("networks.attention").position_code(*code.shape[1:]))
     save_file(motion.state_dict(), tmp_path / "v3.safetensors")
+    still = {name: tensor * ("proj_out" not in name) for name, tensor in motion.state_dict().items()}
+    save_file(still, tmp_path / "still.safetensors")
     bare = host_model(randomised(unet.to_empty(device="cpu")), layout.unet)
     warper = run(
         "LoadPixelWarper", control_net=host_control_net(randomised(control_net.to_empty(device="cpu"), 1), bare)
@@ -58,12 +60,13 @@ def test_a_model_from_animatediff_evolved_samples_as_ours_does(tmp_path, stage):
         ]
         return samples - latent["samples"]
 
-    def theirs(**options):
+    def theirs(name="v3.safetensors", **options):
         loader = nodes.NODE_CLASS_MAPPINGS["ADE_AnimateDiffLoaderGen1"]()
-        return loader.load_mm_and_inject_params(bare, "v3.safetensors", "autoselect", **options)[0]
+        return loader.load_mm_and_inject_params(bare, name, "autoselect", **options)[0]
 
     ours = pack("nodes.host.motion").with_motion_file(bare, tmp_path / "v3.safetensors")
     assert relative_error(sample(theirs()), sample(ours)) < 1e-3
     windows = nodes.NODE_CLASS_MAPPINGS["ADE_StandardStaticContextOptions"]().create_options(4, 2)[0]
-    windowed = sample(theirs(context_options=windows))
-    assert 0 < relative_error(windowed, sample(ours)) < 0.5
+    # Layers that add nothing leave each frame alone, so their windows may change nothing unless frames get mixed up.
+    windowed, whole = (sample(theirs("still.safetensors", **options)) for options in ({"context_options": windows}, {}))
+    assert relative_error(windowed, whole) < 1e-3 < relative_error(whole, sample(ours))

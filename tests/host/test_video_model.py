@@ -4,34 +4,8 @@ import json
 
 import pytest
 import torch
-from support.host import boot, randomised, run
+from support.host import run
 from support.scenes import box
-from support.workflows import api_form, inputs_of
-
-
-@pytest.fixture(scope="module")
-def wan():
-    boot()
-    import comfy.ldm.wan.vae
-    import comfy.model_patcher
-    import comfy.sd
-    import comfy.supported_models
-
-    sizes = {"dim": 48, "ffn_dim": 64, "num_heads": 2, "num_layers": 2, "text_dim": 16, "in_dim": 16, "out_dim": 16}
-    config = comfy.supported_models.WAN21_Vace(
-        {"image_model": "wan2.1", "model_type": "vace", "vace_layers": 1, "vace_in_dim": 96, **sizes}
-    )
-    config.set_inference_dtype(torch.float32, None)
-    model = config.get_model({})
-    randomised(model.diffusion_model)
-    shape = {
-        "dim_mult": [1, 2, 4, 4],
-        "num_res_blocks": 2,
-        "attn_scales": [],
-        "temperal_downsample": [False, True, True],
-    }
-    vae = comfy.sd.VAE(randomised(comfy.ldm.wan.vae.WanVAE(dim=4, z_dim=16, **shape)).state_dict())
-    return comfy.model_patcher.ModelPatcher(model, torch.device("cpu"), torch.device("cpu")), vae
 
 
 @pytest.mark.parametrize("frames", [1, 16, 17, 50])
@@ -79,18 +53,14 @@ def test_vace_gets_the_scene_around_its_mask_and_grey_inside(wan, stage):
     assert torch.equal(inside, vae.encode(torch.full_like(video, 0.5)))
 
 
-@pytest.mark.parametrize("source", ["node", "workflow"])
 @torch.inference_mode()
-def test_the_object_is_held_for_the_first_steps_only(wan, stage, source):
+def test_the_object_is_held_for_the_first_steps_only(wan, stage):
     """Time-to-Move lets go of the object on Wan at about 0.95 of the noise."""
     import comfy.samplers
 
-    (model, vae), saved = wan, inputs_of(api_form("wan_vace"), "VideoAnydoorAnchorModel")
+    model, vae = wan
     window, draft, _ = run("CropWindow", **stage(1), model=model, size=96)
-    setting = {"hold_noise": saved["hold_noise"]} if source == "workflow" else {}
-    (hold,) = run("AnchorModel", model=model, vae=vae, window=window, **setting).model_options[
-        "sampler_post_cfg_function"
-    ]
+    (hold,) = run("AnchorModel", model=model, vae=vae, window=window).model_options["sampler_post_cfg_function"]
     estimate = torch.zeros_like(vae.encode(draft))
     sigmas = comfy.samplers.calculate_sigmas(model.get_model_object("model_sampling"), "simple", 20)[:-1]
     results = [hold({"denoised": estimate, "sigma": sigma[None]}) for sigma in sigmas]

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -95,15 +94,7 @@ def test_an_application_runs_on_the_sample_files(server, source, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_workflow_validates_on_the_host(server, name):
-    files = [server.models / file.folder / file.name for file in WORKFLOW_FILES.get(name, ())]
-    for file in files:
-        file.parent.mkdir(exist_ok=True)
-        file.touch()
-    reply = server.request("/prompt", {"prompt": api_form(name)})
-    while server.request("/prompt")["exec_info"]["queue_remaining"]:
-        server.request("/interrupt", {})
-        time.sleep(0.05)
-    assert reply["node_errors"] == {}
+    assert server.validate(api_form(name), WORKFLOW_FILES.get(name, ())) == {}
 
 
 @pytest.mark.parametrize("name", NAMES)

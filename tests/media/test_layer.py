@@ -50,7 +50,11 @@ def test_the_prores_layer_has_the_clips_times_and_tags_and_no_sound(tmp_path):
     source = make(tmp_path / "in.mp4", pixel_format="yuv420p10le", tags=tags, sound="aac", click=0.1)
     layer, result = with_layer(source, tmp_path, "layer.mov")
     hlg = Hdr(18, 9)
-    joined = over(np.rint(pixels_of(layer, "rgba64le") / 64).clip(0, 1023) / 1023, pixels_of(source, "rgb48le") / 65535, (hlg.decode, hlg.encode))
+    joined = over(
+        np.rint(pixels_of(layer, "rgba64le") / 64).clip(0, 1023) / 1023,
+        pixels_of(source, "rgb48le") / 65535,
+        (hlg.decode, hlg.encode),
+    )
     assert np.abs(joined - result / 65535).max() < 3 / 255
     assert times_of(layer) == pytest.approx(times_of(source))
     assert (tags_of(layer)["color_trc"], sound_packets(layer)) == (18, [])

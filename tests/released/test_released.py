@@ -6,10 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from support.host import run
+from support.scenes import read_video, write_video
+from support.workflows import id_of, inputs_of
 
 from videoanydoor_core.motion.document import parse_motion
 from videoanydoor_core.motion.placement import place
 from videoanydoor_core.networks.architecture import COMPACT
+from videoanydoor_core.networks.catalogue import WORKFLOW_FILES
 from videoanydoor_core.networks.checkpoint import Checkpoint
 from videoanydoor_core.networks.dinov2 import DinoSize
 from videoanydoor_core.networks.identity import IdExtractor
@@ -80,3 +84,22 @@ def test_nodes_keep_their_ids_inputs_and_widget_order(server):
         for old, new in zip(released["inputs"], now["inputs"]):
             assert set(old["type"].split(",")) <= set(new["type"].split(",")), (name, old)
             assert set(old["choices"]) <= set(new["choices"]) and old["optional"] <= new["optional"], (name, old)
+
+
+@pytest.mark.parametrize("name", ["insert", "separate_nodes", "swap"])
+def test_a_saved_workflow_runs(server, name):
+    source = read_video(server.input / "videoanydoor_table.mp4")[:3]
+    prompt = frozen(f"workflows-1/api/{name}.json")
+    inputs_of(prompt, "LoadVideo")["file"] = write_video(server.input / "three_frames.mp4", source / 255).name
+    result = read_video(server.files(server.run(prompt)[id_of(prompt, "SaveVideo")])[0])
+    assert 0.005 < (np.abs(result.astype(int) - source).sum(-1) > 100).mean() < 0.3
+
+
+@pytest.mark.parametrize("name", ["sd15", "wan_vace"])
+def test_a_saved_workflow_on_public_weights_validates(server, name):
+    assert server.validate(frozen(f"workflows-1/api/{name}.json"), WORKFLOW_FILES[name]) == {}
+
+
+def test_an_untouched_editor_still_passes_its_motion_on():
+    starter, tracked = (HERE / "starter-1.json").read_text(), object()
+    assert run("TrajectoryEditor", document=starter, motion=tracked) is tracked

@@ -58,6 +58,17 @@ class Server:
     def run(self, prompt, timeout=600):
         return self.wait(self.queue(prompt), timeout)
 
+    def validate(self, prompt, weights):
+        """The host's complaints about a prompt, with empty files in place of its `weights`."""
+        for file in weights:
+            (self.models / file.folder).mkdir(exist_ok=True)
+            (self.models / file.folder / file.name).touch()
+        reply = self.request("/prompt", {"prompt": prompt})
+        while self.request("/prompt")["exec_info"]["queue_remaining"]:
+            self.request("/interrupt", {})
+            time.sleep(0.05)
+        return reply["node_errors"]
+
     def files(self, output):
         """The paths in one node's output."""
         return [self.base / item["type"] / item["subfolder"] / item["filename"] for item in output["images"]]

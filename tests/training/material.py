@@ -76,7 +76,7 @@ def write_data(folder):
 
 def arguments(data, output, *more, **changes):
     named = {"--config": "tiny.json", "--samples": "samples", "--scenes": "scenes", "--objects": "objects"}
-    given = [part for option, name in named.items() for part in (option, data / name)]
+    given = [part for option, name in named.items() if option not in more for part in (option, data / name)]
     sets = [part for name, value in changes.items() for part in ("--set", f"{name}={json.dumps(value)}")]
     return [*map(str, ["train", *given, "-o", output, *sets, *more])]
 

@@ -41,8 +41,8 @@ def run(options: argparse.Namespace) -> None:
     extras = options.mask_out, options.layer_out, options.passes, f".{options.passes_format or 'exr'}"
     clip = open_clip(options.video, options.rate)
     with delivering(Outputs(((options.output, options.quality),), *extras), clip, inputs, terminal_progress) as written:
-        blend = Blend(**given(options, Blend))
-        job = replace(_job(options, clip), blend=blend, seed=options.seed, shadow_reach=options.shadow_reach)
+        sampling = {name: getattr(options, name) for name in ("seed", "shadow_reach", "crop_size")}
+        job = replace(_job(options, clip), blend=Blend(**given(options, Blend)), **sampling)
         deque(written(pipeline.run(job, None if options.draft else model_from(options), terminal_progress)), maxlen=0)
 
 

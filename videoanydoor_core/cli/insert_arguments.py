@@ -13,10 +13,19 @@ from typing import Any
 from ..applications.settings import HELP, KINDS, LIMITS, MIRRORS, Settings
 from ..batch.cells import parse_box
 from ..errors import InputError
-from ..scene.settings import GRADE_HELP, REACH_HELP, Blend, Grade, MatchSettings, PaintScope
+from ..scene.settings import (
+    CROP_SIZE_HELP,
+    GRADE_HELP,
+    MOST_CROP_SIZE,
+    REACH_HELP,
+    Blend,
+    Grade,
+    MatchSettings,
+    PaintScope,
+)
 from ..tracking.prompts import CORNERS
 from .mask_options import add_mask_polarity
-from .options import add_model_options
+from .options import add_model_options, whole_number_from
 
 _MASKS = "MASK.png|MASK_DIR|MASK.mp4"
 
@@ -98,7 +107,7 @@ def _add_picture(parser: argparse.ArgumentParser) -> None:
         grade = _typed(_grade(name, form))
         add(f"--{name}", dest="grades", type=grade, action="append", metavar=f"[N:]{form}", help=GRADE_HELP[name])
 
-    add = parser.add_argument_group("with a model that paints").add_argument
+    add = parser.add_argument_group("with a model").add_argument
     for control in fields(Blend):
         add(
             f"--{control.name}",
@@ -107,6 +116,7 @@ def _add_picture(parser: argparse.ArgumentParser) -> None:
             help=f"{control.metadata['help']} (default {control.default:g})",
         )
     add("--shadow-reach", type=float, default=0, metavar="S", help=REACH_HELP)
+    add("--crop-size", type=whole_number_from(0, MOST_CROP_SIZE), default=0, metavar="PIXELS", help=CROP_SIZE_HELP)
 
 
 def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:

@@ -17,6 +17,8 @@ GRADE_HELP = {
     "tint": "Gains on its red, green and blue light.",
     "saturation": "0 is grey, and 1 leaves its colours as they are.",
 }
+MOST_CROP_SIZE = 4096
+CROP_SIZE_HELP = "The side of a square with the area of the crop that the model works on. 0 is the model's own."
 REACH_HELP = "How far a model may darken the ground, in object sizes. A wider crop has less detail on the object."
 
 

@@ -80,6 +80,8 @@ function objectSection(ui, state, commands) {
       flag("Mirror", "Flip the cut-out left to right", "mirror"),
       flag("Follow", "Fix the keys to the scene as the camera moves", "follow"),
       flag("Surface", "It lies on a surface, as a logo does, and takes its shading", "on_surface"),
+    ),
+    row(
       ui.toggle(
         "Corner pin",
         "Move each corner freely, for perspective",
