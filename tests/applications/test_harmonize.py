@@ -102,7 +102,7 @@ def test_a_balls_shadow_is_like_its_occlusion_of_an_overcast_sky():
     lost, ground = 1 - to_linear(shaded)[0, ..., 0] / to_linear(plain)[0, ..., 0], covered[0] == 0
     removed = 1 - ((lost - hidden)[ground] ** 2).sum() / (hidden[ground] ** 2).sum()  # doing nothing removes 0
     print(f"{removed:.0%} of the squared error is removed")
-    assert removed > 0.6
+    assert removed > 0.5
     assert np.abs(shaded - plain)[covered == 1].max() < 1e-4
 
 

@@ -198,14 +198,14 @@ def test_fields_from_a_later_release_survive_an_edit(app):
     app.drag((120, 115))
     app.press("ArrowRight")
     document["objects"][0]["box"][0]["x"] = 101
-    assert app.document == document
+    assert app.document == document | {"version": 2}
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ('{"version": 1, "canvas"', "JSON"),
-        ('{"version": 2, "layers": []}', "version 2"),
+        ('{"version": 3, "layers": []}', "version 3"),
         ('{"version":1,"canvas":{"width":9,"height":9},"objects":[{"box":[{"frame":0}]}]}', "objects[0].box[0].x"),
     ],
 )

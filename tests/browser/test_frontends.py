@@ -48,7 +48,7 @@ def test_the_object_is_found_on_the_drawn_path(app, record_property):
 
 def test_keys_and_drags_stay_out_of_the_graph(app):
     graph = "[app.graph.nodes.length, [...editorNodes()[0].pos], [...app.canvas.ds.offset], app.canvas.ds.scale]"
-    app.js("app.canvas.selectNode(editorNodes()[0]); window.original = editorNodes()[0]")
+    app.js("app.canvas.selectNode(editorNodes()[0]); window.original = editorNodes()[0]; null")
     before, starter = app.js(graph), app.text
     app.seek(12)
     app.drag((175, 160), (175, 120))

@@ -75,7 +75,8 @@ def test_a_queued_prompt_does_not_touch_what_only_the_browser_shows(host):
     prompt["8"] = node(EDITOR, document="this too")
     prompt[EDITOR_ID]["inputs"] |= {"video": ["7", 0], "motion": ["8", 0]}
     outputs = host.run(prompt)
-    assert list(outputs) == [OUTPUT_ID]
+    assert OUTPUT_ID in outputs
+    assert not {"7", "8"} & set(outputs)
     assert red_centre(output_frames(host, outputs)[0]) == pytest.approx([145, 130], abs=0.5)
 
 

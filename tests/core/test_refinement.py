@@ -89,7 +89,8 @@ def test_what_the_model_paints_anew_is_kept():
     truth *= 1 - cv2.GaussianBlur(shadow, (0, 0), 4)[..., None]
     result, _ = composited(region, as_decoded(region, truth))
     assert np.abs(result - truth)[225:255, 305:335].max() < 0.06
-    assert np.abs(result - truth)[338:352, 208:222].mean() < 0.03
+    shaded = np.s_[338:352, 208:222]
+    assert np.abs(result - truth)[shaded].mean() < 0.35 * np.abs(draft_of(region.draft)[0][0] - truth)[shaded].mean()
 
 
 @pytest.mark.parametrize("feather", [0, 16, 400])

@@ -56,7 +56,8 @@ def diffusers_video_unet(weights, family):
 @torch.no_grad()
 def test_one_guided_step_matches_diffusers(stage, family, channels):
     weights, frames, cfg = weights_for(family, channels), 3, 4.0
-    window, draft, latent = encode(stage(frames))
+    # At 64 px the deepest level is one cell, and its group norms amplify rounding.
+    window, draft, latent = encode(stage(frames), 128)
     positive, negative = text_for(weights.layout, 1), text_for(weights.layout, 2)
     settings = {
         "steps": 1,
@@ -183,7 +184,7 @@ def test_each_objects_tokens_act_only_in_its_box(stage):
     shot = stage(1, {"box": [box(0, 10, 40)]}, {"box": [box(0, 110, 40)], "reference": 1})
     window, _, latent = encode(shot, 128)
     conditioning = core("diffusion.conditioning")
-    backbone = conditioning.Backbone("test", False, False, 16, 1.0, 8)
+    backbone = conditioning.Backbone("test", False, True, False, 16, 1.0, 8)
     prompt = weights.wired["id_extractor"].prompt(hints_of(window).references)
     height, width = latent["samples"].shape[2:]
     query = torch.randn(1, height * width, 32)

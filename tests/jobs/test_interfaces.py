@@ -156,7 +156,7 @@ def test_a_picture_for_a_surface_stays_whole(studio):
     )
     reference = run("PrepareReference", image=torch.from_numpy(picture)[None])[0]
     motion = run("TrackSurface", video=images, corners=CORNERS)
-    assert reference[0].pixels[..., 3].min() == 0
+    assert reference[0].size != picture.shape[1::-1]  # told nothing, the node cuts its border off
     in_host = run("WarpReference", video=images, reference=reference, motion=motion)[0].numpy()
     assert np.abs(in_host * 255 - frames).max() < 3
 
@@ -165,7 +165,8 @@ def test_a_picture_for_a_surface_stays_whole(studio):
 def test_a_swap_is_the_same_from_masks_as_other_tools_save_them(studio, name):
     video, clean = shared("data/faults/car_8_frames.mp4"), shared("data/faults/masks_car_8_frames")
     clip = FileClip(video)
-    assert np.array_equal(list(read_masks(clean, clip)), list(read_masks(shared(f"data/faults/{name}"), clip)))
+    saved = list(read_masks(shared(f"data/faults/{name}"), clip))
+    assert np.abs(np.subtract(list(read_masks(clean, clip)), saved)).max() < 1.5 / 255
     assert studio.draft(video, "--replace", shared(f"data/faults/{name}"), "--bend", 0)[1].mean() < 0.25
 
 

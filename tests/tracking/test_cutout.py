@@ -16,7 +16,7 @@ RED, GREEN = np.float32([0.8, 0.1, 0.1]), np.float32([0.1, 0.9, 0.1])
 def test_a_soft_edge_is_recovered_without_the_background_colour(outline_error):
     radius = np.hypot(*np.mgrid[-50:50, -50:50]).astype(np.float32)
     alpha = ((30 - radius) / 3 + 0.5).clip(0, 1)
-    rgba = soft_cut_out(GREEN + alpha[..., None] * (RED - GREEN), radius < 30 + outline_error, doubt=5)
+    rgba = soft_cut_out(GREEN + alpha[..., None] * (RED - GREEN), radius < 30 + outline_error, trimap_width=5)
     assert np.abs(rgba[..., 3] - alpha)[np.abs(radius - 30) < 3].mean() < 0.06
     assert np.abs((rgba[..., :3] - RED) * rgba[..., 3:]).max() < 0.06
     assert (rgba[radius < 22, 3] == 1).all() and (rgba[radius > 38, 3] == 0).all()
@@ -24,7 +24,7 @@ def test_a_soft_edge_is_recovered_without_the_background_colour(outline_error):
 
 def test_white_on_white_keeps_its_outline():
     outline = cv2.circle(np.zeros((80, 80), np.uint8), (40, 40), 25, 1, -1) > 0
-    alpha = soft_cut_out(np.ones((80, 80, 3), np.float32), outline, doubt=3)[..., 3]
+    alpha = soft_cut_out(np.ones((80, 80, 3), np.float32), outline, trimap_width=3)[..., 3]
     assert ((alpha > 0.5) != outline).sum() < 0.1 * outline.sum()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry import UNIT_SQUARE, is_convex, project, split_at, square_to_quad
 from .curves import KeyT, frame_index, in_time_order, interpolate
-from .document import Motion, MovingObject, PathKey, Pin
+from .document import Key, Motion, MovingObject, PathKey, Pin
 
 _NEAREST = 0.02  # its nearest corner's depth over its farthest's; nearer is level with the camera
 
@@ -103,8 +103,11 @@ def _followed(
     """Each shot is a scene of its own, seen from its first key. An object is absent from a shot that has no key."""
     last, parts = len(camera) - 1, []
 
+    def frame_of(key: Key) -> int:
+        return min(max(frame_index(key.frame, last + 1), 0), last)
+
     def keys_in(shot: range, keys: Sequence[KeyT]) -> tuple[KeyT, ...]:
-        return tuple(key for key in in_time_order(keys, last + 1) if min(max(key.frame, 0), last) in shot)
+        return tuple(key for key in keys if frame_of(key) in shot)
 
     for shot in shots:
         box, corners = keys_in(shot, item.box), keys_in(shot, item.corners)
@@ -113,7 +116,7 @@ def _followed(
                 pin.model_copy(update={"keys": keys_in(shot, pin.keys) or pin.keys}) if pin.space == "canvas" else pin
                 for pin in item.pins
             )
-            space = _KeySpace(stretch, camera @ np.linalg.inv(camera[min(max((box or corners)[0].frame, 0), last)]))
+            space = _KeySpace(stretch, camera @ np.linalg.inv(camera[min(map(frame_of, box or corners))]))
             own = item.model_copy(update={"box": box, "corners": corners, "pins": pins})
             parts.append((shot, _place_object(own, aspect, space)))
     joined = replace(parts[0][1], active=np.zeros(last + 1, bool), pin_visible=np.zeros_like(parts[0][1].pin_visible))

@@ -58,7 +58,7 @@ export class EditorState extends EventTarget {
   /** The same rule as the node's, in nodes/editor.py. */
   get passesMotionThrough() {
     if (!this.hasMotionInput || typeof this.text !== "string") return false;
-    return !this.text.trim() || JSON.stringify(this.doc) === JSON.stringify(readDocument(this.starter).doc);
+    return !this.text.trim() || JSON.stringify(this.#saved.doc) === JSON.stringify(readDocument(this.starter).doc);
   }
 
   /** Null when there is nothing that may be edited. */
