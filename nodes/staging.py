@@ -28,7 +28,13 @@ class Harmonize(io.ComfyNode):
     def define_schema(cls) -> io.Schema:
         strengths = [
             io.Float.Input(
-                control.name, default=control.default, min=0, max=STRONGEST, step=0.05, tooltip=control.metadata["help"]
+                control.name,
+                default=control.default,
+                min=0,
+                max=STRONGEST,
+                step=0.05,
+                optional=control.name == "reflection",
+                tooltip=control.metadata["help"],
             )
             for control in fields(MatchSettings)
         ]
@@ -38,7 +44,7 @@ class Harmonize(io.ComfyNode):
             optional=True,
             advanced=True,
             tooltip="A logo or garment has `surface` at 1, and a face `light` at 0, unless you move that strength. "
-            "On, they take all six as they stand here.",
+            "On, they take all of them as they stand here.",
         )
         return io.Schema(
             node_id="VideoAnydoorBelonging",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from .scene.settings import Blend, Grade
+from .scene.world import World
 
 if TYPE_CHECKING:
     from .media.clips import Clip
@@ -25,6 +26,7 @@ class Staging:
     clean_plate: CleanPlate | None = None  # in place of one made from `removals`
     fittings: Mapping[str, Fitting] = field(default_factory=dict)  # by the object's name
     grades: tuple[Grade, ...] = ()
+    world: World = field(default_factory=World)
 
     def with_holdout(self, matte: Matte) -> Staging:
         return replace(self, holdouts=(*self.holdouts, matte))

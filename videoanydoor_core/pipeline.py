@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .account import note
-from .analysis.clean_plate import clean_plate
+from .analysis.ground import find_ground
 from .analysis.light import LightEstimator, closed_form_light
+from .analysis.placing import as_shown, placements
 from .analysis.plate import analyse_plate
 from .diffusion.hints import Hints
 from .errors import InputError
+from .geometry import Rect
 from .job import Job
 from .media.clips import Clip
 from .media.disk_cache import DiskCache
 from .media.writers import to_arrays
-from .motion.document import Motion
-from .motion.placement import Placement, place
 from .progress import Progress, no_progress
 from .render.draft import Draft, Rendered, passes_for
 from .render.refinement import refined
 from .render.region import Region
 from .render.visibility import require_visible
 from .render.warp import warp
-from .scene.asset import Asset
 from .scene.mattes import union
 from .scene.scene import Scene, SceneObject
 from .scene.settings import Blend, MatchSettings
-from .tracking.camera import track_camera
 from .tracking.cuts import note_cuts
-from .tracks.from_motion import place_without_references
 
 if TYPE_CHECKING:
     from .diffusion.refiner import Refiner
@@ -68,57 +64,40 @@ def analyse(job: Job, estimate_light: LightEstimator = closed_form_light, progre
     holdout, plate = union(staging.holdouts), staging.clean_plate
     require_visible(objects, holdout, clip)
     if plate is None and staging.removals:
+        from .analysis.clean_plate import clean_plate  # most jobs remove nothing, and start sooner without it
+
         plate = clean_plate(clip, staging.removals, staging.holdouts, progress)
     if plate is not None and plate.invented > _WORTH_TELLING:
         note(f"No frame shows {plate.invented:.0%} of the background behind what was removed, so that was invented.")
-    analyses, cuts = analyse_plate(
-        clip, objects, estimate_light, lambda item, frame, area: warp(item.asset, item.placement, frame, area), progress
-    )
+    stands = any(item.stance == "stands" and (item.match.shadow or item.match.reflection) for item in objects)
+    ground = find_ground(clip, staging.world, objects, progress=progress) if stands else None
+    analyses, cuts = analyse_plate(clip, objects, estimate_light, _drawn, progress)
     note_cuts(cuts)
-    return Scene(objects, analyses, cuts, holdout, plate)
+    return Scene(objects, analyses, cuts, holdout, plate, ground)
+
+
+def _drawn(item: SceneObject, frame: int, area: Rect) -> np.ndarray:
+    return warp(item.asset, item.placement, frame, area)
 
 
 def scene_objects(job: Job, progress: Progress = no_progress) -> tuple[SceneObject, ...]:
     """Back to front. Each has its own defaults, under the settings that the job names."""
     staging, count, objects = job.staging, len(job.motion.objects), []
-    references = _as_shown(job.references, job.motion)
+    references = as_shown(job.references, job.motion)
     for grade in staging.grades:
         if grade.target is not None and grade.target >= count:
             raise InputError(f"A grade is for object {grade.target}, but the motion has objects 0 to {count - 1}.")
-    for placement in placements(job.clip, job.motion, job.references, progress):
+    for placement in placements(job.clip, job.motion, job.references, progress, staging.world):
         item, fitting = job.motion.objects[placement.number], staging.fittings.get(placement.name)
         match = MatchSettings(
             **{**(fitting.match if fitting else _ON_SURFACE if item.on_surface else {}), **staging.match}
         )
         grades = tuple(grade for grade in staging.grades if grade.target in (None, placement.number))
-        objects.append(SceneObject(references[item.reference], placement, match, grades, fitting))
+        stance = "lies" if fitting or item.on_surface else item.stance
+        objects.append(
+            SceneObject(references[item.reference], placement, match, grades, fitting, stance, item.waterline)
+        )
     return tuple(objects)
-
-
-def placements(
-    clip: Clip, motion: Motion, references: Sequence[Asset] = (), progress: Progress = no_progress
-) -> list[Placement]:
-    """Where each object goes. The clip is read only if one follows the camera.
-
-    One with no pins gets well-spread ones, since the pixel warper needs key points.
-    """
-    camera = track_camera(clip, progress=progress) if any(item.follow for item in motion.objects) else None
-    to_frame, cuts = (camera.to_frame, camera.cuts) if camera else (None, ())
-    note_cuts(cuts)
-    if not references:
-        return place_without_references(motion, clip.size, clip.frame_count, to_frame, cuts)
-    references = _as_shown(references, motion)
-    aspects = [reference.aspect / clip.pixel_aspect for reference in references]
-    return [
-        item if len(item.pin_points) else item.with_riding_pins(references[item.reference].proposed_pins)
-        for item in place(motion, aspects, clip.size, clip.frame_count, to_frame, cuts)
-    ]
-
-
-def _as_shown(references: Sequence[Asset], motion: Motion) -> list[Asset]:
-    """A poster or a label is wanted whole, whatever its main subject is."""
-    on_surface = motion.surface_references
-    return [each.whole if each.whole and number in on_surface else each for number, each in enumerate(references)]
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 
 from ..imaging.filters import smoothstep
+from ..imaging.statistics import STATISTICS_SHAPE, scene_statistics
+from ..media.clips import Clip
+from ..scene.scene import SceneObject
+from .smoothing import steady
 
 UNCHANGED = np.eye(3, 4, dtype=np.float32)
-STEADY_FRAMES = 12
+_STRIDE = 4  # light is smoothed over far more frames than this
+_BRIEF = 32  # frames; up to this many, all are measured
 
 # Statistics [T, *STATISTICS_SHAPE] to colour matrices [T, 3, 4] that act on premultiplied RGBA.
 LightEstimator = Callable[[np.ndarray], np.ndarray]
@@ -33,9 +37,26 @@ def evidence(statistics: np.ndarray) -> np.ndarray:
     return smoothstep((statistics[:, 0, -1, :3] - statistics[:, 0, 0, :3]).max(-1), 0.05, 0.15)
 
 
-def steady(values: np.ndarray) -> np.ndarray:
-    """Smooth [T, ...] over time. The median keeps a switched light as a step and drops a passing glint."""
-    padded = np.pad(values, [(STEADY_FRAMES, STEADY_FRAMES)] + [(0, 0)] * (values.ndim - 1), "symmetric")
-    medians = np.array([np.median(padded[start : start + 2 * STEADY_FRAMES + 1], 0) for start in range(len(values))])
-    flat = medians.reshape(len(values), -1).astype(np.float32)
-    return cv2.GaussianBlur(flat, (1, 0), 0.01, sigmaY=2, borderType=cv2.BORDER_REPLICATE).reshape(values.shape)
+class LightMeter:
+    def __init__(self, item: SceneObject, clip: Clip, estimate: LightEstimator) -> None:
+        self._strength, self._active, self._estimate = item.match.light, item.placement.active, estimate
+        self._places = item.placement.corners.mean(1).clip(0, clip.size) / clip.size
+        self._statistics = np.zeros((clip.frame_count, *STATISTICS_SHAPE), np.float32)
+        shown = np.flatnonzero(self._active)
+        self._measured = set(shown[:: _STRIDE if len(shown) > _BRIEF else 1])
+
+    def read(self, index: int, small: np.ndarray, may_be_cut: bool) -> None:
+        if index not in self._measured and not may_be_cut and self._active[index - 1]:
+            self._statistics[index] = self._statistics[index - 1]
+        elif self._strength:
+            self._statistics[index] = scene_statistics(small, self._places[index])
+
+    def result(self, runs: list[range]) -> np.ndarray | None:
+        if not self._strength:
+            return None
+        light = np.tile(UNCHANGED, (len(self._active), 1, 1))
+        for run in runs:
+            statistics = self._statistics[run]
+            change = (self._estimate(statistics) - UNCHANGED) * evidence(statistics)[:, None, None]
+            light[run] += self._strength * steady(change)
+        return light

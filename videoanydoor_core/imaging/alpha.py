@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -52,11 +54,19 @@ def premultiplied(rgb: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 def linear_layer(layer: np.ndarray) -> np.ndarray:
     """From premultiplied encoded values to premultiplied linear light."""
-    return premultiplied(to_linear(straight(layer)), cv2.extractChannel(layer, 3))
+    return _converted(layer, to_linear)
 
 
 def encoded_layer(layer: np.ndarray) -> np.ndarray:
-    return premultiplied(to_encoded(straight(layer)), cv2.extractChannel(layer, 3))
+    return _converted(layer, to_encoded)
+
+
+def _converted(layer: np.ndarray, transfer: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Alpha over itself is 1, which a transfer function keeps, so no channel has to be taken out."""
+    alpha = cv2.merge([cv2.extractChannel(layer, 3)] * 4)
+    converted = transfer(layer / np.maximum(alpha, 1e-12))
+    converted *= alpha
+    return converted
 
 
 def layer_between(below: np.ndarray, result: np.ndarray, least_alpha: np.ndarray) -> np.ndarray:

@@ -41,3 +41,13 @@ def sample(pixels: np.ndarray, points: np.ndarray, border: int = cv2.BORDER_CONS
     where = (points.reshape(len(points), -1, 2) - 0.5).astype(np.float32)
     values = cv2.remap(pixels, where, None, cv2.INTER_LINEAR, borderMode=border)
     return values.reshape(*points.shape[:-1], *pixels.shape[2:])
+
+
+def warped(
+    picture: np.ndarray, backwards: np.ndarray, size: tuple[int, int], method: int = cv2.INTER_LINEAR
+) -> np.ndarray:
+    """`picture` seen through the homography `backwards`, from the result's pixel indices to its own. Outside is 0."""
+    flags = method | cv2.WARP_INVERSE_MAP
+    if np.abs(backwards[2, :2]) @ size < 1e-7 * abs(backwards[2, 2]):  # affine, which is more than twice as quick
+        return cv2.warpAffine(picture, backwards[:2] / backwards[2, 2], size, flags=flags)
+    return cv2.warpPerspective(picture, backwards, size, flags=flags)

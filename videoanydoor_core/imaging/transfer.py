@@ -5,6 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from .levels import to_float
+
 _GAMMA, _TOE_SLOPE = 2.4, np.float32(12.92)
 _GAIN = np.float32(1.055)
 _OFFSET = _GAIN - np.float32(1)  # rounded as the gain is, so that white stays exactly 1
@@ -13,7 +15,9 @@ _ENCODED_KNEE = _LINEAR_KNEE * _TOE_SLOPE
 
 
 def to_linear(encoded: np.ndarray) -> np.ndarray:
-    """Float sRGB values of any shape to linear light, as a new float32 array."""
+    """sRGB values of any shape, float or 8-bit, to linear light as a new float32 array."""
+    if getattr(encoded, "dtype", None) == np.uint8 and encoded.size:
+        return cv2.LUT(encoded, _LIGHT_OF_BYTES)
     values = _as_row(encoded)
     linear = np.maximum(values, _ENCODED_KNEE)
     linear += _OFFSET
@@ -38,3 +42,6 @@ def to_encoded(linear: np.ndarray) -> np.ndarray:
 
 def _as_row(values: np.ndarray) -> np.ndarray:
     return np.asarray(values, np.float32).reshape(1, -1)
+
+
+_LIGHT_OF_BYTES = to_linear(to_float(np.arange(256, dtype=np.uint8)))

@@ -85,6 +85,9 @@ class ExrFrame:
         """`rgb` over `area`, not clipped."""
         return to_encoded(self._samples("RGB", area.intersect(self._bounds)))
 
+    def light(self, area: Rect) -> np.ndarray:
+        return self._samples("RGB", area.intersect(self._bounds))
+
     def in_signal(self, patch: Patch) -> Patch:
         return replace(patch, pixels=patch.pixels.clip(0, 1))
 

@@ -42,6 +42,9 @@ class Frame(Protocol):
     def read(self, area: Rect) -> np.ndarray:
         """`rgb` over `area` as float32. From a linear file, values beyond 0 and 1 are not clipped."""
 
+    def light(self, area: Rect) -> np.ndarray:
+        """`read(area)` in linear light."""
+
     def in_signal(self, patch: Patch) -> Patch:
         """A patch of `rgb` as a patch of `signal`."""
 
@@ -63,6 +66,10 @@ def with_alpha_channel(pixels: np.ndarray) -> np.ndarray:
 
 def unpremultiplied(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     return colour / np.where(alpha > 0, np.maximum(alpha, 1e-6), 1)[..., None]
+
+
+def _light_of(samples: np.ndarray) -> np.ndarray:
+    return to_linear(samples if samples.dtype == np.uint8 else to_float(samples))
 
 
 def _patched(pixels: np.ndarray, patch: Patch | None) -> np.ndarray:
@@ -103,6 +110,9 @@ class RgbFrame:
 
     def read(self, area: Rect) -> np.ndarray:
         return to_float(self.rgb[area.slices])
+
+    def light(self, area: Rect) -> np.ndarray:
+        return _light_of(self.rgb[area.slices])
 
     def in_signal(self, patch: Patch) -> Patch:
         return patch
@@ -145,6 +155,9 @@ class YuvFrame:
         """`rgb` over `area` as float32, without converting the rest of the frame."""
         signal = self._signal_in(area)
         return to_float(signal) if self.hdr is None or area.is_empty else self.hdr.to_picture(signal)
+
+    def light(self, area: Rect) -> np.ndarray:
+        return _light_of(self._signal_in(area) if self.hdr is None else self.read(area))
 
     def _signal_in(self, area: Rect) -> np.ndarray:
         bounds = Rect(0, 0, self.planar.width, self.planar.height)

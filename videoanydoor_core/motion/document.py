@@ -101,6 +101,10 @@ class MovingObject(Part):
     mirror: bool = False
     follow: bool = Field(False, description="Keys are fixed to the scene, not the frame, as the camera moves.")
     on_surface: bool = Field(False, description="It lies on a surface, as a logo does, and takes its shading.")
+    stance: Literal["stands", "flies", "worn"] = Field(
+        "stands", description="What flies casts no shadow, and what is worn shades its wearer instead of the ground."
+    )
+    waterline: float = Field(0, ge=0, le=0.9, description="The share of its height that is under water.")
     constant_speed: bool = Field(False, description="Travel the box's path at one speed, first key to last.")
     box: Annotated[tuple[BoxKey, ...], AfterValidator(_one_key_a_frame)] = ()
     corners: Annotated[tuple[CornerKey, ...], AfterValidator(_one_key_a_frame)] = ()

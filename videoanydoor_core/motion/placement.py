@@ -29,6 +29,7 @@ class Placement:
     pin_targets: np.ndarray  # [T, N, 2] UVs: where it has pulled that point
     pin_visible: np.ndarray  # [T, N] bool
     number: int = 0  # its place in the motion document
+    lift: np.ndarray | None = None  # [T, 2] frame pixels, from its place on the ground to where it is drawn
 
     @cached_property
     def corners(self) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry import Rect
 from ..imaging.alpha import mix, over, scaled
-from ..imaging.transfer import to_encoded, to_linear
+from ..imaging.transfer import to_encoded
 from ..media.frames import Frame, Patch
 
 
@@ -59,7 +59,7 @@ class Layers:
     @cached_property
     def plate(self) -> np.ndarray:
         """[H, W, 3]. Read it only after the passes have drawn."""
-        linear = to_linear(self.source)
+        linear = self.frame.light(self.area)
         return linear if self.fill is None else over(self.held_out(self.fill.over_area(self.area)), linear)
 
     def darken(self, area: Rect, kept: np.ndarray) -> None:

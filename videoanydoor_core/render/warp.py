@@ -9,6 +9,7 @@ import numpy as np
 
 from ..geometry import UNIT_SQUARE, Rect, project, scale_and_shift
 from ..imaging.alpha import over, without_overshoot
+from ..imaging.resize import warped
 from ..motion.mls import mls_warp
 from ..motion.placement import Placement
 from ..scene.asset import DOUBLED_BORDER, Asset
@@ -61,8 +62,7 @@ def warp(reference: Asset, placement: Placement, frame: int, area: Rect, to_pict
     if placement.is_bent(frame):
         layer = cv2.remap(texture, _bent_lookup(placement, frame, from_area, to_texture, area), None, method)
     else:
-        backwards = to_texture @ from_area @ _FROM_OPENCV
-        layer = cv2.warpPerspective(texture, backwards, area.size, flags=method | cv2.WARP_INVERSE_MAP)
+        layer = warped(texture, to_texture @ from_area @ _FROM_OPENCV, area.size, method)
     return layer if is_doubled else without_overshoot(layer)
 
 

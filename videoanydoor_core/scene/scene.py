@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from ..motion.placement import Placement
 from .asset import Asset
+from .ground import Ground
 from .mattes import CleanPlate, Fitting, Matte
+from .optics import Optics
 from .settings import Grade, MatchSettings
 
 
@@ -21,6 +24,8 @@ class SceneObject:
     match: MatchSettings
     grades: tuple[Grade, ...] = ()
     fitting: Fitting | None = None
+    stance: Literal["stands", "flies", "worn", "lies"] = "stands"  # what lies is on a surface, or fitted to one
+    waterline: float = 0  # the share of its height that is under water
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,7 @@ class PlateAnalysis:
     """What the plate calls for at one object's place, at that object's strengths."""
 
     light: np.ndarray | None = None  # [T, 3, 4] colour matrices, for encoded values
-    softening: float = 0  # Gaussian sigma in frame pixels
-    grain: float = 0  # standard deviation of encoded values
+    optics: Optics = field(default_factory=Optics)
     surface_gain: np.ndarray | None = None  # [T, 3]: how the light on the surface beneath changes
 
 
@@ -40,3 +44,4 @@ class Scene:
     cuts: tuple[int, ...] = ()  # measured, over the frames that have an object
     holdout: Matte | None = None  # supplied: 1 where the footage stays in front
     clean_plate: CleanPlate | None = None  # measured from the job's removals, or supplied
+    ground: Ground | None = None  # None if nothing needs it

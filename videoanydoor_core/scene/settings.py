@@ -22,7 +22,7 @@ CROP_SIZE_HELP = "The side of a square with the area of the crop that the model 
 REACH_HELP = "How far a model may darken the ground, in object sizes. A wider crop has less detail on the object."
 
 
-def _require_within(name: str, value: float, least: float, most: float) -> None:
+def require_within(name: str, value: float, least: float, most: float) -> None:
     if not least <= value <= most:
         raise InputError(f"{name} is {value}; it runs from {least:g} to {most:g}.")
 
@@ -35,14 +35,15 @@ class MatchSettings:
     softness: float = field(default=1.0, metadata={"help": "Soften the object to the footage's sharpness."})
     grain: float = field(default=1.0, metadata={"help": "Add the footage's grain to the object."})
     motion_blur: float = field(default=1.0, metadata={"help": "Blur by the object's speed; 2 is a 180 degree shutter."})
-    shadow: float = field(default=0.0, metadata={"help": "A soft contact shadow under the object."})
+    shadow: float = field(default=0.0, metadata={"help": "Its shadow on the ground: contact, sky and sun."})
     surface: float = field(
         default=0.0, metadata={"help": "Take the shading and folds of what lies beneath, as a logo or garment does."}
     )
+    reflection: float = field(default=0.0, metadata={"help": "Mirror it in wet ground, water or a polished floor."})
 
     def __post_init__(self) -> None:
         for control in fields(self):
-            _require_within(control.name, getattr(self, control.name), 0, STRONGEST)
+            require_within(control.name, getattr(self, control.name), 0, STRONGEST)
 
 
 PLAIN = {control.name: 0.0 for control in fields(MatchSettings)}  # every match off
@@ -58,10 +59,10 @@ class Grade:
     target: int | None = None  # the object's place in the motion document, from 0; None is every object
 
     def __post_init__(self) -> None:
-        _require_within("exposure", self.exposure, -MOST_STOPS, MOST_STOPS)
-        _require_within("saturation", self.saturation, 0, MOST_GAIN)
+        require_within("exposure", self.exposure, -MOST_STOPS, MOST_STOPS)
+        require_within("saturation", self.saturation, 0, MOST_GAIN)
         for gain in self.tint:
-            _require_within("A gain in tint", gain, 0, MOST_GAIN)
+            require_within("A gain in tint", gain, 0, MOST_GAIN)
 
 
 def combined(grades: list[Grade]) -> tuple[list[float], float]:
@@ -87,8 +88,8 @@ class Blend:
     )
 
     def __post_init__(self) -> None:
-        _require_within("feather", self.feather, 0, MOST_FEATHER)
-        _require_within("detail", self.detail, 0, 1)
+        require_within("feather", self.feather, 0, MOST_FEATHER)
+        require_within("detail", self.detail, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class PaintScope:
     shadow_reach: float = 0  # how far it may darken the ground
 
     def __post_init__(self) -> None:
-        _require_within("shadow_reach", self.shadow_reach, 0, MOST_REACH)
+        require_within("shadow_reach", self.shadow_reach, 0, MOST_REACH)
 
     @property
     def reach(self) -> float:

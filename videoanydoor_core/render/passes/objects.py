@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,9 +12,9 @@ from ...geometry import Rect
 from ...imaging.alpha import clamped, encoded_layer, linear_layer
 from ...scene.mattes import Matte
 from ...scene.scene import PlateAnalysis, SceneObject
-from ..grade import graded, with_grain
+from ..grade import graded
 from ..layers import Element, Layers
-from ..motion_blur import smeared, streak
+from ..optics import as_filmed, blur_reach, with_grain
 from ..surface import with_surface_shading
 from ..warp import footprint, warp
 
@@ -24,15 +25,21 @@ class ObjectPass:
     analysis: PlateAnalysis
     frame_area: Rect
     holdout: Matte | None = None  # what it covers is not the surface that the object lies on
+    _bounds: dict[int, Rect | None] = field(default_factory=dict, repr=False)
 
     def bounds(self, frame: int) -> Rect | None:
+        if frame not in self._bounds:
+            self._bounds[frame] = self._footprint(frame)
+        return self._bounds[frame]
+
+    def _footprint(self, frame: int) -> Rect | None:
         item, placement = self.object, self.object.placement
         if not placement.active[frame]:
             return None
         area = footprint(item.asset, placement, frame)
         if item.fitting and (fitted := item.fitting.area(frame)):
             area = Rect.union([area, fitted])
-        pad = np.abs(streak(placement, frame, item.match.motion_blur)).max() / 2 + 4 * self.analysis.softening
+        pad = blur_reach(placement, frame, self.analysis.optics)
         # Blur and shadow come from just outside the frame too.
         outside = min(2 * pad + item.match.shadow * placement.sizes[frame], max(self.frame_area.size))
         area = area.grown(pad).intersect(self.frame_area.grown(outside))
@@ -42,20 +49,19 @@ class ObjectPass:
         item, analysis, index = self.object, self.analysis, layers.index
         if (area := self.bounds(index)) is None:
             return
-        layer = warp(item.asset, item.placement, index, area)
-        if analysis.light is not None:
-            layer = clamped(cv2.transform(layer, np.vstack([analysis.light[index], [0, 0, 0, 1]]).astype(np.float32)))
-        layer = linear_layer(layer)
-        if (travel := streak(item.placement, index, item.match.motion_blur)).any():
-            layer = smeared(layer, area, item.placement.corners[index], travel)
-        if analysis.softening:
-            layer = cv2.GaussianBlur(layer, (0, 0), analysis.softening, borderType=cv2.BORDER_REPLICATE)
+        layer = as_filmed(partial(self._lit, index, area), area, item.placement, index, analysis.optics)
         shown = area.intersect(self.frame_area)
         if (item.fitting or analysis.surface_gain is not None) and not shown.is_empty:
             part = shown.within(area).slices
             layer[part] = linear_layer(self._on_surface(encoded_layer(layer[part]), layers, shown))
-        layer = with_grain(graded(layer, item.grades), analysis.grain, index)
+        layer = with_grain(graded(layer, item.grades), analysis.optics, index)
         layers.objects[item.placement.number] = Element(area, layer)
+
+    def _lit(self, index: int, area: Rect, shift: np.ndarray) -> np.ndarray:
+        layer, light = warp(self.object.asset, self.object.placement, index, area, shift), self.analysis.light
+        if light is not None:
+            layer = clamped(cv2.transform(layer, np.vstack([light[index], [0, 0, 0, 1]]).astype(np.float32)))
+        return linear_layer(layer)
 
     def _on_surface(self, layer: np.ndarray, layers: Layers, area: Rect) -> np.ndarray:
         """Fittings and shading compare the object with the footage beneath it, so they work on encoded values."""
