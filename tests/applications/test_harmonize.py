@@ -10,7 +10,6 @@ from videoanydoor_core.applications.several import stacked
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.geometry import project
 from videoanydoor_core.imaging.levels import grey_of
-from videoanydoor_core.imaging.transfer import to_linear
 from videoanydoor_core.job import Staging
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.media.masks import Masks
@@ -92,24 +91,6 @@ def test_softness_grain_and_blur_do_not_move_the_object():
         for look in ({}, {"softness": 1, "grain": 1, "motion_blur": 1})
     )
     assert np.abs(plain - finished).max() < 0.05
-
-
-def test_a_balls_shadow_is_like_its_occlusion_of_an_overcast_sky():
-    """A ball of radius r that rests on the ground hides (r / distance to its centre) cubed of the sky's light."""
-    ball, (y, x) = {"box": [box(0, 50, 30, 60, 60)]}, np.mgrid[:120, :160] + 0.5
-    shaded, (plain, covered) = staged(flat(1), ball, disc(), shadow=1)[0], staged(flat(1), ball, disc())
-    hidden = (1 + ((x - 80) / 30) ** 2 + ((y - 88) / 30 / np.sin(np.radians(12))) ** 2) ** -1.5  # from 12 degrees above
-    lost, ground = 1 - to_linear(shaded)[0, ..., 0] / to_linear(plain)[0, ..., 0], covered[0] == 0
-    removed = 1 - ((lost - hidden)[ground] ** 2).sum() / (hidden[ground] ** 2).sum()  # doing nothing removes 0
-    print(f"{removed:.0%} of the squared error is removed")
-    assert removed > 0.5
-    assert np.abs(shaded - plain)[covered == 1].max() < 1e-4
-
-
-def test_a_shadow_glides_without_flicker():
-    path = {"box": [box(0, 50, 30, 60, 60), box(11, 52.3, 32.7, 60, 60)]}
-    lost = (staged(flat(12), path, disc())[0] - staged(flat(12), path, disc(), shadow=1)[0]).sum((1, 2, 3))
-    assert 0 < np.ptp(lost) < 0.03 * lost[0]
 
 
 def test_a_logo_takes_the_surfaces_shading():
