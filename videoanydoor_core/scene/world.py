@@ -47,9 +47,12 @@ class World:
     geometry: Geometry | None = None
     shadow_mark: ShadowMark | None = None
     casters: tuple[Masks, ...] = ()  # things in the footage whose shadows may show the sun
+    shutter: float | None = None  # the shutter angle in degrees
 
     def __post_init__(self) -> None:
         if self.horizon is not None:
             require_within("horizon", self.horizon, -FARTHEST_ROW, FARTHEST_ROW)
         if self.field_of_view is not None:
             require_within("The field of view", self.field_of_view, *FIELDS_OF_VIEW)
+        if self.shutter is not None:
+            require_within("The shutter angle", self.shutter, 0, 360)
