@@ -20,7 +20,7 @@ import cv2
 import numpy as np
 import torch
 
-from videoanydoor_core.analysis.light import closed_form_light
+from videoanydoor_core.analysis.light import bundled_light
 from videoanydoor_core.applications.reinsertion import EmptiedClip
 from videoanydoor_core.diffusion.settings import SamplerSettings
 from videoanydoor_core.diffusion.standalone import load_model
@@ -97,7 +97,7 @@ class Turning:
         canvas = {"width": SIDE, "height": SIDE}
         motion = validate_motion({"version": VERSION, "canvas": canvas, "objects": [{"box": keys}]})
         plate = EmptiedClip.cut(scene, box_masks([BOX] * FRAMES, size))
-        target = Target(crop_spec_for(FULL.architecture), scope_for(FULL.architecture), closed_form_light)
+        target = Target(crop_spec_for(FULL.architecture), scope_for(FULL.architecture), bundled_light)
         region = target.region(Job(plate.clip, (reference,), motion, Staging(PLAIN, clean_plate=plate)))
         truth = as_arrays(Job(ArrayClip(scene), (reference,), motion, Staging(PLAIN)))[0]
         return Example.of(region, truth, plate.masks, key)

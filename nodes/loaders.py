@@ -13,7 +13,7 @@ LOADERS = f"{CATEGORY}/loaders"
 
 
 def _path(name: str, *folders: str) -> Path:
-    from ..videoanydoor_core.networks.checkpoint import COMPACT_PATH
+    from ..videoanydoor_core.networks.bundled import COMPACT_PATH
 
     if name == BUILT_IN:
         return COMPACT_PATH

@@ -10,7 +10,8 @@ from ..videoanydoor_core.diffusion.settings import FEW_STEPS, choose_settings
 from ..videoanydoor_core.diffusion.unet_refiner import UNetRefiner
 from ..videoanydoor_core.diffusion.video_refiner import VideoRefiner
 from ..videoanydoor_core.errors import InputError
-from ..videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint
+from ..videoanydoor_core.networks.bundled import COMPACT_PATH
+from ..videoanydoor_core.networks.checkpoint import Checkpoint
 from .convert import progress
 from .folders import pretrained_folders
 from .host.adapter import HostAdapter, Wiring

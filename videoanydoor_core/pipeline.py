@@ -9,7 +9,7 @@ import numpy as np
 
 from .account import note
 from .analysis.ground import find_ground
-from .analysis.light import LightEstimator, closed_form_light
+from .analysis.light import LightEstimator, bundled_light
 from .analysis.placing import as_shown, placements
 from .analysis.plate import analyse_plate
 from .diffusion.hints import Hints
@@ -54,12 +54,12 @@ def as_arrays(job: Job, refiner: Refiner | None = None) -> tuple[np.ndarray, np.
     return to_arrays(job.clip, run(job, refiner).frames())
 
 
-def render(job: Job, estimate_light: LightEstimator = closed_form_light, progress: Progress = no_progress) -> Draft:
+def render(job: Job, estimate_light: LightEstimator = bundled_light, progress: Progress = no_progress) -> Draft:
     scene = analyse(job, estimate_light, progress)
     return Draft(job.clip, scene, passes_for(scene, job.clip.size))
 
 
-def analyse(job: Job, estimate_light: LightEstimator = closed_form_light, progress: Progress = no_progress) -> Scene:
+def analyse(job: Job, estimate_light: LightEstimator = bundled_light, progress: Progress = no_progress) -> Scene:
     clip, staging, objects = job.clip, job.staging, scene_objects(job, progress)
     holdout, plate = union(staging.holdouts), staging.clean_plate
     require_visible(objects, holdout, clip)

@@ -9,7 +9,7 @@ import comfy.model_sampling
 from comfy.ldm.modules.attention import SpatialTransformer
 from comfy.ldm.modules.diffusionmodules.openaimodel import UNetModel
 
-from ...videoanydoor_core.analysis.light import LightEstimator, closed_form_light
+from ...videoanydoor_core.analysis.light import LightEstimator, bundled_light
 from ...videoanydoor_core.diffusion.settings import PUBLIC, SamplerSettings
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.architecture import UNetLayout
@@ -28,7 +28,7 @@ class Traits:
     crop_spec: CropSpec | None = None
     scope: PaintScope = field(default_factory=PaintScope)
     predicts_change: bool = False
-    estimate_light: LightEstimator = closed_form_light
+    estimate_light: LightEstimator = bundled_light
     settings: SamplerSettings = PUBLIC
     motion_name: str | None = None
     frames_at_once: int = 16

@@ -10,7 +10,8 @@ from support.scenes import relative_error
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.networks import architecture
 from videoanydoor_core.networks.autoencoder import LightAutoencoder
-from videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint, read_weights, save_checkpoint
+from videoanydoor_core.networks.bundled import COMPACT_PATH
+from videoanydoor_core.networks.checkpoint import Checkpoint, read_weights, save_checkpoint
 from videoanydoor_core.networks.devices import quickest_kernels
 from videoanydoor_core.networks.dinov2 import DinoSize, Dinov2, load_dinov2
 from videoanydoor_core.networks.pretrained import model_folder

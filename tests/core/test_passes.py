@@ -8,7 +8,7 @@ import pytest
 from support.scenes import box, card, disc, footage
 from support.shots import draft_of, job_of, region_of, shot_of
 
-from videoanydoor_core.analysis.light import closed_form_light
+from videoanydoor_core.analysis.light import bundled_light
 from videoanydoor_core.errors import InputError
 from videoanydoor_core.geometry import Rect
 from videoanydoor_core.job import Staging
@@ -56,7 +56,7 @@ class LongShadow:
 
     scope: PaintScope
     crop_spec = CropSpec(384, 16, downscale=2)
-    estimate_light = staticmethod(closed_form_light)
+    estimate_light = staticmethod(bundled_light)
 
     def refine(self, hints, seed):
         for pictures in hints.pictures():

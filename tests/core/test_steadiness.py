@@ -7,7 +7,8 @@ from support.shots import draft_of, job_of
 
 from videoanydoor_core.diffusion.standalone import load_model
 from videoanydoor_core.job import Staging
-from videoanydoor_core.networks.checkpoint import COMPACT_PATH, Checkpoint
+from videoanydoor_core.networks.bundled import COMPACT_PATH
+from videoanydoor_core.networks.checkpoint import Checkpoint
 from videoanydoor_core.pipeline import as_arrays, render
 
 

@@ -12,7 +12,7 @@ from support.scenes import box, card, disc, document, footage, read_frames, writ
 from support.shots import job_of
 
 from videoanydoor_core import pipeline
-from videoanydoor_core.analysis.light import closed_form_light
+from videoanydoor_core.analysis.light import bundled_light
 from videoanydoor_core.delivery import Outputs, delivering
 from videoanydoor_core.render.crop import CropSpec
 from videoanydoor_core.scene.settings import PaintScope
@@ -104,7 +104,7 @@ def test_a_swaps_passes_merge_to_its_result(studio, kind):
 
 
 class Painter:
-    crop_spec, scope, estimate_light = CropSpec(128, 16), PaintScope(margin=0.3), staticmethod(closed_form_light)
+    crop_spec, scope, estimate_light = CropSpec(128, 16), PaintScope(margin=0.3), staticmethod(bundled_light)
 
     def refine(self, hints, seed):
         for pictures in hints.pictures():

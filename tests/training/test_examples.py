@@ -7,7 +7,7 @@ import torch
 from scipy.spatial.distance import pdist
 from training.material import STEP, TINY, rolling_disc
 
-from videoanydoor_core.analysis.light import closed_form_light
+from videoanydoor_core.analysis.light import bundled_light
 from videoanydoor_core.geometry import Rect
 from videoanydoor_core.render.crop import CropSpec
 from videoanydoor_core.scene.settings import PaintScope
@@ -38,7 +38,7 @@ def still(data):
 
 def example_of(excerpt, scope=PAINTS):
     return footage_example(
-        excerpt, Guides(), Target(CropSpec(96, 16, 1), scope, closed_form_light), np.random.default_rng(0)
+        excerpt, Guides(), Target(CropSpec(96, 16, 1), scope, bundled_light), np.random.default_rng(0)
     )
 
 
@@ -120,7 +120,7 @@ def test_each_kind_has_its_share_and_its_timesteps_and_conditions_drop(data):
             "frames": (1,),
         }
     )
-    real = Data((data / "samples",)).gather(settings).sources(closed_form_light)
+    real = Data((data / "samples",)).gather(settings).sources(bundled_light)
 
     class Fixed:
         def __init__(self, kind):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
 from ..imaging.filters import smoothstep
 from ..imaging.statistics import STATISTICS_SHAPE, scene_statistics
 from ..media.clips import Clip
+from ..networks.bundled import COMPACT_PATH
+from ..networks.light_estimator import TrainedLight
 from ..scene.scene import SceneObject
 from .smoothing import steady
 
@@ -20,16 +23,14 @@ _BRIEF = 32  # frames; up to this many, all are measured
 LightEstimator = Callable[[np.ndarray], np.ndarray]
 
 
-def closed_form_light(statistics: np.ndarray) -> np.ndarray:
-    """Put the cut-out's black and white where the scene's are, once those are further off than in ordinary footage."""
-    black, white = statistics[:, 0, 0, :3], statistics[:, 0, -1, :3]
-    white = np.maximum(white, white.max(-1, keepdims=True) * 0.6)
-    loss = (1 - white) * smoothstep((1 - white).max(-1, keepdims=True), 0.08, 0.22)
-    lift = np.minimum(black, 0.5) * smoothstep(black.min(-1, keepdims=True), 0.08, 0.2)
-    matrices = np.zeros((len(statistics), 3, 4), np.float32)
-    matrices[:, range(3), range(3)] = np.maximum(1 - loss - lift, 0.1)
-    matrices[:, :, 3] = lift
-    return matrices
+def bundled_light(statistics: np.ndarray) -> np.ndarray:
+    """The compact model's estimator. It serves the draft, and every model that has none of its own."""
+    return _bundled()(statistics)
+
+
+@cache
+def _bundled() -> TrainedLight:
+    return TrainedLight.read(COMPACT_PATH)
 
 
 def evidence(statistics: np.ndarray) -> np.ndarray:

@@ -29,7 +29,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def model_from(options: argparse.Namespace) -> Refiner:
     from ..diffusion.standalone import load_model
-    from ..networks.checkpoint import COMPACT_PATH, Checkpoint
+    from ..networks.bundled import COMPACT_PATH
+    from ..networks.checkpoint import Checkpoint
 
     model = load_model(Checkpoint.open(options.weights or COMPACT_PATH), options.base, progress=terminal_progress)
     settings = choose_settings(

@@ -41,7 +41,8 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..networks.checkpoint import COMPACT_PATH, Checkpoint
+    from ..networks.bundled import COMPACT_PATH
+    from ..networks.checkpoint import Checkpoint
     from ..training.run import run_training
     from ..training.settings import FINETUNE, resolve_settings
     from ..training.sources import Data

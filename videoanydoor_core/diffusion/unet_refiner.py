@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.light import LightEstimator, closed_form_light
+from ..analysis.light import LightEstimator, bundled_light
 from ..networks.architecture import Architecture
 from ..networks.autoencoder import Autoencoder
 from ..networks.checkpoint import Checkpoint
@@ -54,5 +54,5 @@ def scope_for(architecture: Architecture) -> PaintScope:
 
 
 def light_estimator(checkpoint: Checkpoint) -> LightEstimator:
-    """What lights the draft for these weights: their own estimator, or else the closed form."""
-    return checkpoint.load("light", LightNetwork).estimate if "light" in checkpoint.parts else closed_form_light
+    """What lights the draft for these weights: their own estimator, or else the bundled one."""
+    return checkpoint.load("light", LightNetwork).estimate if "light" in checkpoint.parts else bundled_light

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..analysis.light import LightEstimator, closed_form_light
+from ..analysis.light import LightEstimator, bundled_light
 from ..progress import Progress, no_progress
 from ..render.crop import CropSpec
 from ..scene.settings import PaintScope
@@ -31,7 +31,7 @@ class VideoRefiner:
     crop_spec: CropSpec
     progress: Progress = no_progress
     scope: PaintScope = field(default_factory=PaintScope)
-    estimate_light: LightEstimator = field(default=closed_form_light)
+    estimate_light: LightEstimator = field(default=bundled_light)
 
     def refine(self, hints: Hints, seed: int) -> Iterator[np.ndarray]:
         """As in VACE's own extension, a segment opens with finished frames under an empty mask. Only one is held."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.light import closed_form_light
+from ..analysis.light import bundled_light
 from ..diffusion.refiner import Refiner
 from ..imaging.levels import from_float, to_float
 from ..imaging.resize import as_8_bit, reduced_size
@@ -133,7 +133,7 @@ def _attempts(job: Job, scene: np.ndarray, model: Refiner | None) -> dict[str, n
         method: as_arrays(each)[0] for method, each in {"paste": paste, "white patch": scaled, "draft": job}.items()
     }
     if model is not None:
-        if model.estimate_light is not closed_form_light:
+        if model.estimate_light is not bundled_light:
             videos["light estimator"] = to_arrays(job.clip, render(job, model.estimate_light).frames())[0]
         videos["model"] = as_arrays(job, model)[0]
     return {method: from_float(video) for method, video in videos.items()}

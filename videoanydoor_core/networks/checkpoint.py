@@ -19,7 +19,6 @@ from ..errors import InputError
 from .architecture import Architecture
 
 VERSION = 1
-COMPACT_PATH = Path(__file__).parents[1] / "assets" / "compact.safetensors"
 PARTS = {
     "unet": "U-Net",
     "motion": "motion layers",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..analysis.light import closed_form_light
+from ..analysis.light import bundled_light
 from ..diffusion.standalone import load_model
 from ..errors import InputError
 from ..media.atomic import atomic_output
@@ -43,7 +43,7 @@ def run_training(
     with accelerator.main_process_first():
         _claim(folder, corpus)
         light = _light(corpus, start, folder / "light.safetensors", progress)
-    sources = corpus.sources(light.estimate if light else closed_form_light)
+    sources = corpus.sources(light.estimate if light else bundled_light)
 
     def preview(step: int) -> None:
         example = next(iter(sources.values())).example(np.random.default_rng(settings.seed), max(settings.frames))
