@@ -17,7 +17,7 @@ def parts():
 @pytest.fixture(scope="module")
 def standalone():
     checkpoints = core("networks.checkpoint")
-    return core("diffusion.standalone").load_model(checkpoints.Checkpoint.open(checkpoints.COMPACT_PATH))
+    return core("diffusion.standalone").load_model(checkpoints.Checkpoint.open(core("networks.bundled").COMPACT_PATH))
 
 
 def encode(parts, shot):

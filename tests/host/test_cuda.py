@@ -29,7 +29,7 @@ def test_the_compact_model_matches_the_cpu(vram, stage):
     on_gpu = run("Sampler", model=model, latent=latent, **parts)["samples"]
     checkpoints = core("networks.checkpoint")
     cpu = core("diffusion.standalone").load_model(
-        checkpoints.Checkpoint.open(checkpoints.COMPACT_PATH), None, torch.device("cpu")
+        checkpoints.Checkpoint.open(core("networks.bundled").COMPACT_PATH), None, torch.device("cpu")
     )
     conditions = cpu.conditions(hints_of(window).references)
     on_cpu = core("diffusion.sampling").sample_latents(
