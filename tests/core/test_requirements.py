@@ -17,6 +17,7 @@ from videoanydoor_core.cli import main
 from videoanydoor_core.cli.packages import our_requirements, package_report
 
 OURS = our_requirements()
+EXTRAS = {"tensorboard", "mitsuba", "drjit", "trimesh"}
 FLOORS = {name: clause.version for name, each in OURS.items() for clause in each.specifier if clause.operator == ">="}
 # What each release of diffusers asks of huggingface_hub, and a release of it that each transformers starts with.
 HUB_FOR_DIFFUSERS = {
@@ -63,7 +64,7 @@ def test_every_library_that_the_core_imports_is_required():
                 modules |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 modules.add(node.module)
-    libraries = {module.split(".")[0] for module in modules} - sys.stdlib_module_names - {"tensorboard"}  # an extra
+    libraries = {module.split(".")[0] for module in modules} - sys.stdlib_module_names - EXTRAS
     providers = packages_distributions()
     assert not [name for name in libraries if not OURS.keys() & map(canonicalize_name, providers.get(name, [name]))]
 

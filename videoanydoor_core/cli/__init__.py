@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 
 from ..account import recording
 from ..errors import InputError
-from . import convert, demo, doctor, evaluate, insert, prepare, queue, track, train
+from . import convert, demo, doctor, evaluate, insert, prepare, queue, trace, track, train
 
-COMMANDS = (demo, insert, track, convert, prepare, train, evaluate, queue, doctor)
+COMMANDS = (demo, insert, track, convert, trace, prepare, train, evaluate, queue, doctor)
 _QUIET_LIBRARIES = {
     "TRANSFORMERS_VERBOSITY": "error",
     "DIFFUSERS_VERBOSITY": "error",

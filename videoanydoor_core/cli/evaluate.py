@@ -57,10 +57,23 @@ def add_parser(commands: Any) -> None:
     add("--per-clip", type=whole_number_from(1, 1000), default=2, metavar="N", help="objects in each clip (default 2)")
     _add_test_options(relight, frames=8)
 
+    ground = tests.add_parser("ground", help="compare shadows, local light and `follow` with a known truth")
+    ground.set_defaults(run=_ground)
+    ground.add_argument("folders", type=Path, nargs="+", metavar="DIR", help="clips from `trace` or `eval lift`")
+    _add_method_options(ground)
+
     for test in (score, restore):
         test.add_argument("--clip", type=Path, metavar="DIR", help="a CLIP model's transformers folder")
     for test in tests.choices.values():
         test.add_argument("-o", "--output", type=Path, metavar="DIR", help="a new folder for JSON and an HTML report")
+
+    lift = tests.add_parser("lift", help="make clips for `eval ground` from what passes a fixed camera")
+    lift.set_defaults(run=_lift)
+    add = lift.add_argument
+    add("clip", type=Path, metavar="CLIP", help="a video, or a folder of frames")
+    add("--masks", type=Path, required=True, metavar="MASK_DIR", help="of all that moves, without its shadows")
+    add_mask_polarity(lift)
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="clips go into its tune/ and held/")
 
 
 def _add_test_options(parser: argparse.ArgumentParser, frames: int) -> None:
@@ -79,7 +92,11 @@ def _add_test_options(parser: argparse.ArgumentParser, frames: int) -> None:
         metavar="PIXELS",
         help="the longer side at most (default 854)",
     )
-    add("--draft", action="store_true", help="leave the model out")
+    _add_method_options(parser)
+
+
+def _add_method_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--draft", action="store_true", help="leave the model out")
     add_model_options(parser)
 
 
@@ -176,6 +193,38 @@ def _relight(options: argparse.Namespace) -> None:
             "Softness, grain and motion blur are off, and the truth has none."
         )
         _conclude(report, options, relighting_table(cases), [note], cases=cases)
+
+
+def _ground(options: argparse.Namespace) -> None:
+    from ..evaluation.grounding import KnownClip, clip_folders, grounding_table, score_clip
+    from ..media.clips import ArrayClip
+
+    with _reporting(options, "Grounding") as report:
+        folders, cases = clip_folders(options.folders), list[dict[str, Any]]()
+        model = None if options.draft else model_from(options)
+        for folder in terminal_progress(folders, len(folders), "grounding"):
+            known = KnownClip.open(folder, options.seed)
+            scores, videos = score_clip(known, model)
+            cases.append({"clip": str(folder), "group": known.group, "scores": scores})
+            if report:
+                shown = {**videos, "truth": known.truth}
+                report.add_videos(str(folder), {method: ArrayClip(video) for method, video in shown.items()})
+        note = (
+            "Share is of the squared error around the object that a plain paste leaves. "
+            "Given is with the true sun and horizon, and a reflection on wet ground."
+        )
+        _conclude(report, options, grounding_table(cases), [note], cases=cases)
+
+
+def _lift(options: argparse.Namespace) -> None:
+    from ..media.frame_folder import open_clip
+    from ..media.masks import read_masks
+    from ..synthetic.movers import lift_movers
+
+    clip = open_clip(options.clip)
+    masks = read_masks(options.masks, clip, options.mask_polarity)
+    folders = lift_movers(clip, masks, options.output, options.clip.resolve().stem)
+    print(f"Wrote {len(folders)} clips into {options.output}.")
 
 
 @contextmanager
