@@ -33,7 +33,7 @@ class Harmonize(io.ComfyNode):
                 min=0,
                 max=STRONGEST,
                 step=0.05,
-                optional=control.name == "reflection",
+                optional=control.name in ("reflection", "local_light"),
                 tooltip=control.metadata["help"],
             )
             for control in fields(MatchSettings)

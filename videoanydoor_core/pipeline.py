@@ -12,6 +12,7 @@ from .analysis.ground import find_ground
 from .analysis.light import LightEstimator, bundled_light
 from .analysis.placing import as_shown, placements
 from .analysis.plate import analyse_plate
+from .analysis.sun import find_daylight
 from .diffusion.hints import Hints
 from .errors import InputError
 from .geometry import Rect
@@ -28,12 +29,14 @@ from .render.warp import warp
 from .scene.mattes import union
 from .scene.scene import Scene, SceneObject
 from .scene.settings import Blend, MatchSettings
+from .scene.world import OVERCAST
 from .tracking.cuts import note_cuts
 
 if TYPE_CHECKING:
     from .diffusion.refiner import Refiner
 
 _ON_SURFACE = {"surface": 1.0}
+_AFLOAT = {"reflection": 1.0, "shadow": 0.5}
 _WORTH_TELLING = 0.02  # of a fill
 
 
@@ -69,11 +72,16 @@ def analyse(job: Job, estimate_light: LightEstimator = bundled_light, progress: 
         plate = clean_plate(clip, staging.removals, staging.holdouts, progress)
     if plate is not None and plate.invented > _WORTH_TELLING:
         note(f"No frame shows {plate.invented:.0%} of the background behind what was removed, so that was invented.")
-    stands = any(item.stance == "stands" and (item.match.shadow or item.match.reflection) for item in objects)
-    ground = find_ground(clip, staging.world, objects, progress=progress) if stands else None
-    analyses, cuts = analyse_plate(clip, objects, estimate_light, _drawn, progress)
-    note_cuts(cuts)
-    return Scene(objects, analyses, cuts, holdout, plate, ground)
+    scene, world = Scene(objects, (), (), holdout, plate), staging.world
+    removed = [removal.masks for removal in staging.removals]
+    if any(item.needs_ground for item in objects):
+        casters = (*world.casters, *removed)
+        may_have_sun = world.sun != OVERCAST and bool(world.sun or world.shadow_mark or casters)
+        ground = find_ground(clip, replace(world, casters=casters), objects, may_have_sun, progress)
+        scene = replace(scene, ground=ground, daylight=find_daylight(clip, world, casters, ground))
+    scene = analyse_plate(clip, scene, estimate_light, _drawn, union([*staging.holdouts, *removed]), progress)
+    note_cuts(scene.cuts)
+    return scene
 
 
 def _drawn(item: SceneObject, frame: int, area: Rect) -> np.ndarray:
@@ -89,9 +97,8 @@ def scene_objects(job: Job, progress: Progress = no_progress) -> tuple[SceneObje
             raise InputError(f"A grade is for object {grade.target}, but the motion has objects 0 to {count - 1}.")
     for placement in placements(job.clip, job.motion, job.references, progress, staging.world):
         item, fitting = job.motion.objects[placement.number], staging.fittings.get(placement.name)
-        match = MatchSettings(
-            **{**(fitting.match if fitting else _ON_SURFACE if item.on_surface else {}), **staging.match}
-        )
+        own = fitting.match if fitting else _ON_SURFACE if item.on_surface else _AFLOAT if item.waterline else {}
+        match = MatchSettings(**{**own, **staging.match})
         grades = tuple(grade for grade in staging.grades if grade.target in (None, placement.number))
         stance = "lies" if fitting or item.on_surface else item.stance
         objects.append(

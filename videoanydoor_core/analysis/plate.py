@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,38 +12,60 @@ from ..media.clips import Clip
 from ..media.frames import Frame
 from ..media.thumbnails import thumbnail
 from ..progress import Progress
-from ..scene.scene import PlateAnalysis, SceneObject
+from ..scene.daylight import Daylight
+from ..scene.mattes import Matte
+from ..scene.scene import PlateAnalysis, Scene, SceneObject
 from ..tracking.cuts import CutDetector
 from .light import LightEstimator, LightMeter
+from .local_light import LocalLightMeter
 from .optics import Draw, OpticsMeter
+from .shade import ShadeMeter
 from .surface import SurfaceMeter
 
 
 def analyse_plate(
-    clip: Clip, objects: Sequence[SceneObject], estimate_light: LightEstimator, draw: Draw, progress: Progress
-) -> tuple[tuple[PlateAnalysis, ...], tuple[int, ...]]:
-    """An analysis for each object, and the cuts. Only the frames that have an object are read."""
-    meters = [_Meters(item, clip, estimate_light, draw) for item in objects]
-    shown = np.flatnonzero(np.any([item.placement.active for item in objects], axis=0))
+    clip: Clip, scene: Scene, estimate_light: LightEstimator, draw: Draw, hidden: Matte | None, progress: Progress
+) -> Scene:
+    """`scene` with its analyses, cuts and shade. Only the frames that have an object are read.
+
+    `hidden` is 1 where the footage shows something other than the ground.
+    """
+    meters = [_Meters(item, clip, scene, estimate_light, draw, hidden) for item in scene.objects]
+    shown = np.flatnonzero(np.any([item.placement.active for item in scene.objects], axis=0))
     indices = range(max(shown[0] - 1, 0), shown[-1] + 1)  # grain is measured against the frame before
     previous, detector = None, CutDetector(indices.start)
+    shade = scene.ground and ShadeMeter(shown, scene.ground, clip.size)
     for index, frame in progress(zip(indices, clip.frames(indices.start)), len(indices), "measuring"):
         small = thumbnail(frame)
         may_be_cut = detector.add(small)
         for meter in meters:
             meter.read(index, frame, None if may_be_cut else previous, small)
+        if shade:
+            shade.read(index, frame, may_be_cut)
         previous = frame
     cuts = detector.cuts()
-    return tuple(meter.analysis(cuts) for meter in meters), cuts
+    daylight = shade.result(scene.daylight, cuts) if shade else ()
+    analyses = tuple(meter.analysis(cuts, daylight) for meter in meters)
+    return replace(scene, analyses=analyses, cuts=cuts, daylight=daylight)
 
 
 class _Meters:
     """All that is measured at one object's place."""
 
-    def __init__(self, item: SceneObject, clip: Clip, estimate_light: LightEstimator, draw: Draw) -> None:
+    def __init__(
+        self,
+        item: SceneObject,
+        clip: Clip,
+        scene: Scene,
+        estimate_light: LightEstimator,
+        draw: Draw,
+        hidden: Matte | None,
+    ) -> None:
         self._active = item.placement.active
         self._light, self._optics = LightMeter(item, clip, estimate_light), OpticsMeter(item, clip, draw)
-        self._surface = SurfaceMeter(item)
+        self._surface, self._local = SurfaceMeter(item), None
+        if scene.ground and item.needs_ground:
+            self._local = LocalLightMeter(item, clip.size, scene.ground, scene.daylight, hidden)
 
     def read(self, index: int, frame: Frame, previous: Frame | None, small: np.ndarray) -> None:
         """`previous` is None if the frame before may be from another shot."""
@@ -50,8 +73,11 @@ class _Meters:
             self._light.read(index, small, previous is None)
             self._optics.read(index, frame, previous)
             self._surface.read(index, frame)
+            if self._local:
+                self._local.read(index, frame)
 
-    def analysis(self, cuts: Sequence[int]) -> PlateAnalysis:
+    def analysis(self, cuts: Sequence[int], daylight: Sequence[Daylight]) -> PlateAnalysis:
         """Each stretch on which the object shows is smoothed by itself, so nothing is carried across a cut."""
         runs = runs_of(self._active, cuts)
-        return PlateAnalysis(self._light.result(runs), self._optics.result(runs), self._surface.result(runs))
+        local = self._local.result(runs, daylight) if self._local else None
+        return PlateAnalysis(self._light.result(runs), self._optics.result(runs), self._surface.result(runs), local)

@@ -8,9 +8,11 @@ import numpy as np
 STEADY_FRAMES = 12
 
 
-def steady(values: np.ndarray) -> np.ndarray:
+def steady(values: np.ndarray, reach: int = STEADY_FRAMES) -> np.ndarray:
     """Smooth [T, ...] over time. The median keeps a switched light as a step and drops a passing glint."""
-    padded = np.pad(values, [(STEADY_FRAMES, STEADY_FRAMES)] + [(0, 0)] * (values.ndim - 1), "symmetric")
-    medians = np.array([np.median(padded[start : start + 2 * STEADY_FRAMES + 1], 0) for start in range(len(values))])
+    padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "symmetric")
+    medians = np.array([np.median(padded[start : start + 2 * reach + 1], 0) for start in range(len(values))])
     flat = medians.reshape(len(values), -1).astype(np.float32)
-    return cv2.GaussianBlur(flat, (1, 0), 0.01, sigmaY=2, borderType=cv2.BORDER_REPLICATE).reshape(values.shape)
+    return cv2.GaussianBlur(flat, (1, 0), 0.01, sigmaY=min(reach / 3, 2), borderType=cv2.BORDER_REPLICATE).reshape(
+        values.shape
+    )

@@ -14,7 +14,9 @@ from ..scene.scene import Scene
 from .layers import Layers, Merged
 from .passes.objects import ObjectPass
 from .passes.plate import CleanPlatePass, HoldoutPass
+from .passes.reflection import ReflectionPass
 from .passes.shadow import ShadowPass
+from .passes.worn import WornShadowPass
 
 Rendered = Iterator[tuple[Frame, Merged | None]]
 
@@ -33,8 +35,15 @@ def passes_for(scene: Scene, size: tuple[int, int]) -> list[Pass]:
     if scene.clean_plate is not None:
         passes.append(CleanPlatePass(scene.clean_plate))
     for item, analysis in zip(scene.objects, scene.analyses):
-        drawn = ObjectPass(item, analysis, Rect(0, 0, *size), scene.holdout)
-        passes += [drawn, ShadowPass(drawn)] if item.match.shadow else [drawn]
+        drawn = ObjectPass(item, analysis, Rect(0, 0, *size), scene.holdout, scene.daylight)
+        passes.append(drawn)
+        if item.stance == "worn" and item.match.shadow:
+            passes.append(WornShadowPass(drawn))
+        if item.stance == "stands" and scene.ground:
+            if item.match.shadow:
+                passes.append(ShadowPass(drawn, scene.ground, scene.daylight))
+            if item.match.reflection:
+                passes.append(ReflectionPass(drawn, scene.ground))
     return passes
 
 

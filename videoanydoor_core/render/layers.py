@@ -58,7 +58,7 @@ class Layers:
 
     @cached_property
     def plate(self) -> np.ndarray:
-        """[H, W, 3]. Read it only after the passes have drawn."""
+        """[H, W, 3]. Read it only after the holdout and the clean plate are drawn."""
         linear = self.frame.light(self.area)
         return linear if self.fill is None else over(self.held_out(self.fill.over_area(self.area)), linear)
 

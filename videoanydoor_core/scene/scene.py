@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..motion.placement import Placement
 from .asset import Asset
+from .daylight import Daylight
 from .ground import Ground
 from .mattes import CleanPlate, Fitting, Matte
 from .optics import Optics
@@ -26,6 +28,19 @@ class SceneObject:
     fitting: Fitting | None = None
     stance: Literal["stands", "flies", "worn", "lies"] = "stands"  # what lies is on a surface, or fitted to one
     waterline: float = 0  # the share of its height that is under water
+    cover: Matte | None = None  # 1 where the footage is nearer than this object
+
+    @property
+    def needs_ground(self) -> bool:
+        return self.stance == "stands" and any((self.match.shadow, self.match.reflection, self.match.local_light))
+
+
+@dataclass(frozen=True)
+class LocalLight:
+    """At the place of an object that stands."""
+
+    grounded: np.ndarray  # [T]: 0 where it is against the sky, and has nothing to cast a shadow on
+    shade: np.ndarray | None = None  # [T, rows, columns] over the upright box around it: 1 in shade
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,7 @@ class PlateAnalysis:
     light: np.ndarray | None = None  # [T, 3, 4] colour matrices, for encoded values
     optics: Optics = field(default_factory=Optics)
     surface_gain: np.ndarray | None = None  # [T, 3]: how the light on the surface beneath changes
+    local_light: LocalLight | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +61,4 @@ class Scene:
     holdout: Matte | None = None  # supplied: 1 where the footage stays in front
     clean_plate: CleanPlate | None = None  # measured from the job's removals, or supplied
     ground: Ground | None = None  # None if nothing needs it
+    daylight: Sequence[Daylight] = ()  # [T], wherever there is a ground

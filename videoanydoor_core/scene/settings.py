@@ -35,11 +35,15 @@ class MatchSettings:
     softness: float = field(default=1.0, metadata={"help": "Soften the object to the footage's sharpness."})
     grain: float = field(default=1.0, metadata={"help": "Add the footage's grain to the object."})
     motion_blur: float = field(default=1.0, metadata={"help": "Blur by the object's speed; 2 is a 180 degree shutter."})
-    shadow: float = field(default=0.0, metadata={"help": "Its shadow on the ground: contact, sky and sun."})
+    shadow: float = field(default=1.0, metadata={"help": "Its shadow on the ground: contact, sky and sun."})
     surface: float = field(
         default=0.0, metadata={"help": "Take the shading and folds of what lies beneath, as a logo or garment does."}
     )
     reflection: float = field(default=0.0, metadata={"help": "Mirror it in wet ground, water or a polished floor."})
+    local_light: float = field(
+        default=1.0,
+        metadata={"help": "Darken it as it enters shade, and wrap a little of the scene's light around it."},
+    )
 
     def __post_init__(self) -> None:
         for control in fields(self):

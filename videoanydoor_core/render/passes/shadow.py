@@ -1,64 +1,151 @@
-"""The contact shadow."""
+"""The shadow that a standing object casts on the ground."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ...geometry import Rect
-from ...imaging.filters import blur
-from ...scene.scene import SceneObject
+from ...geometry import Rect, project, scale_and_shift
+from ...imaging.resize import resized
+from ...scene.body import Body
+from ...scene.daylight import Daylight
+from ...scene.footing import Footing, lift_of
+from ...scene.ground import Ground
+from ...scene.shadows import Plan, hidden_sky, hidden_sun
 from ..layers import Layers
+from ..motion_blur import smeared, streak
+from ..optics import blur_reach
+from ..warp import outline, warp
+from ..water import above_water
 from .objects import ObjectPass
 
-_DEPTH = 0.6  # of the encoded value, at strength 1
-_GAMMA = 2.2
-_REACH = 0.16  # of the object's size
+_SKY_LOST = 0.85  # of what the body hides; the body sends the rest back
+_SKY_CELLS, _SUN_CELLS, _SHADE_CELLS = 64, 192, 40  # to the object's size, as each is drawn
+# How far a pose may be from one whose shadow is known, in sizes, before it gets its own.
+_SAME_UNDER_SKY, _SAME_UNDER_SUN = 0.012, 0.002
+_KNOWN_KEPT = 8
 
 
-@dataclass(frozen=True)
+class _Cast(NamedTuple):
+    sky: Plan
+    sun: Plan | None
+    to_frame: np.ndarray  # from the ground
+
+
 class ShadowPass:
-    """Darkens the ground under one object. It runs after that object's pass, whose alpha it reads."""
+    """Its body hides part of the sky, and the sun if there is one. A shadow is worked out once for each pose."""
 
-    caster: ObjectPass
-
-    @property
-    def _object(self) -> SceneObject:
-        return self.caster.object
+    def __init__(self, caster: ObjectPass, ground: Ground, daylight: Sequence[Daylight]) -> None:
+        assert caster.analysis.local_light
+        self._caster, self._ground, self._daylight = caster, ground, daylight
+        self._object, self._placement = caster.object, caster.object.placement
+        self._strengths = caster.object.match.shadow * caster.analysis.local_light.grounded * self._placement.active
+        self._cast_on = lru_cache(_KNOWN_KEPT)(self._worked_out)
+        self._bounds: dict[int, Rect | None] = {}
+        self._keys = self._key_frames()
 
     def bounds(self, frame: int) -> Rect | None:
-        area = self.caster.bounds(frame)
-        return area and area.grown(_REACH * self._object.placement.sizes[frame])
+        if frame not in self._bounds:
+            self._bounds[frame] = None
+            if cast := self._cast(frame):
+                points = np.concatenate([plan.outline(cast.to_frame) for plan in (cast.sky, cast.sun) if plan])
+                pad = blur_reach(self._placement, frame, self._caster.analysis.optics) if cast.sun else 0
+                area = Rect.around(points, pad).intersect(self._caster.frame_area)
+                self._bounds[frame] = None if area.is_empty else area
+        return self._bounds[frame]
 
     def draw(self, layers: Layers) -> None:
-        placement, area = self._object.placement, self.bounds(layers.index)
-        if area is None or placement.number not in layers.objects:
+        index, daylight = layers.index, self._daylight[layers.index]
+        if (area := self.bounds(index)) is None or (cast := self._cast(index)) is None:
             return
-        alpha = layers.objects[placement.number].over_area(area)[..., 3]
-        lost = contact_shadow(alpha, placement.sizes[layers.index], self._object.match.shadow)
-        layers.darken(area, cv2.merge([(1 - lost) ** np.float32(_GAMMA)] * 3))
+        sky = _SKY_LOST * self._drawn(cast.sky, cast.to_frame, _SKY_CELLS, index, area, np.eye(3))
+        if cast.sun is None:
+            kept = cv2.merge([1 - sky] * 3)
+        else:
+            draw = partial(self._drawn, cast.sun, cast.to_frame, _SUN_CELLS, index, area)
+            travel = streak(self._placement, index, self._caster.analysis.optics.shutter)
+            sun = smeared(draw, area, self._placement.corners[index], travel)
+            # Ground that the sun does not reach loses only sky.
+            sunlit = self._sunlit(layers, area)
+            direct = [(1 - share) * sunlit for share in daylight.kept]
+            kept = cv2.merge(
+                [1 - (share * sky + own * sun) / (share + own) for share, own in zip(daylight.kept, direct)]
+            )
+        if (strength := np.float32(self._strengths[index])) != 1:
+            kept **= strength
+        layers.darken(area, self._caster.uncovered(kept, 1, index, area))
 
+    def _drawn(
+        self, plan: Plan, to_frame: np.ndarray, cells: int, index: int, area: Rect, shift: np.ndarray
+    ) -> np.ndarray:
+        """[H, W] over `area`. It is drawn no finer than it is known."""
+        small = self._reduced(area, index, cells)
+        to_small = scale_and_shift(*np.divide(small, area.size)) @ scale_and_shift(1, 1, -area.left, -area.top)
+        return resized(plan.seen(to_small @ shift @ to_frame, Rect(0, 0, *small)), area.size, quick=True)
 
-def contact_shadow(alpha: np.ndarray, size: float, strength: float) -> np.ndarray:
-    """[H, W]: the share of its encoded value that the ground loses, under an object of `size` pixels."""
-    rows = alpha.max(1)
-    if rows.sum() < 1:
-        return np.zeros_like(alpha)
-    # The ground line, to a fraction of a pixel: each row counts by how solid the object is at or below it.
-    solid = rows / np.maximum(cv2.dilate(rows[None], np.ones((1, 7), np.uint8))[0], 0.5)
-    ground = np.maximum.accumulate(solid[::-1]).sum()
-    height = ground - (np.arange(len(rows), dtype=np.float32) + 0.5)
-    above = np.maximum(height, 0) / size
-    # A dark seam hugs whatever is near the ground, and a wide pool lies under the body.
-    drop = np.array([[1, 0, 0], [0, 1, 0.012 * size]])
-    seam = blur(
-        cv2.warpAffine(alpha * np.exp(-((above / 0.11) ** 2), dtype=np.float32)[:, None], drop, alpha.shape[::-1]),
-        0.014 * size,
-    )
-    nearness = np.exp(-above / 0.25) * (height + 1).clip(0, 1)
-    cover = blur((nearness @ alpha / nearness.sum())[None].astype(np.float32), 0.045 * size)[0]
-    pool = np.outer(np.exp(-0.5 * ((height / size - 0.03) / 0.045) ** 2), np.sqrt(cover.clip(0)))
-    shadow = 1 - (1 - 0.9 * seam) * (1 - 0.7 * pool)
-    return (np.maximum(shadow - 0.03, 0) * _DEPTH * strength).clip(0, 0.9).astype(np.float32)
+    def _sunlit(self, layers: Layers, area: Rect) -> np.ndarray:
+        """[H, W]: 0 in the footage's own shade, and in the shadows of objects drawn before."""
+        daylight, part = self._daylight[layers.index], area.within(layers.area).slices
+        sunlit = np.ones((area.height, area.width), np.float32)
+        if daylight.steps:
+            small = resized(layers.plate[part], self._reduced(area, layers.index, _SHADE_CELLS))
+            shaded = daylight.shade_of(cv2.medianBlur(small, 3))[0]
+            sunlit -= resized(shaded.astype(np.float32), area.size)
+        if layers.shadow is not None:
+            sunlit *= ((layers.shadow[part][..., 1] - daylight.kept[1]) / (1 - daylight.kept[1])).clip(0, 1)
+        return sunlit
+
+    def _reduced(self, area: Rect, index: int, cells: int) -> tuple[int, int]:
+        scale = min(cells / self._placement.sizes[index], 1)
+        return max(round(area.width * scale), 1), max(round(area.height * scale), 1)
+
+    def _cast(self, frame: int) -> _Cast | None:
+        """That of its key frame, carried along with the object's place on the ground."""
+        if frame not in self._keys or (cast := self._cast_on(key := self._keys[frame])) is None:
+            return None
+        return cast._replace(to_frame=self._grounded(frame) @ np.linalg.inv(self._grounded(key)) @ cast.to_frame)
+
+    def _grounded(self, frame: int) -> np.ndarray:
+        """From UVs to where the object would be if it were not lifted."""
+        return scale_and_shift(1, 1, *-lift_of(self._placement, frame)) @ self._placement.to_frame[frame]
+
+    def _worked_out(self, frame: int) -> _Cast | None:
+        placement, lift, sun = self._placement, lift_of(self._placement, frame), self._daylight[frame].sun
+        footing, lowered = Footing.under(placement, self._ground, frame), scale_and_shift(1, 1, *-lift)
+
+        def silhouette(area: Rect, to_picture: np.ndarray) -> np.ndarray:
+            layer = warp(self._object.asset, placement, frame, area, to_picture @ lowered)
+            return cv2.extractChannel(above_water(layer, self._object, frame, area, to_picture @ lowered), 3)
+
+        if (body := Body.of(silhouette, outline(placement, frame) - lift, footing)) is None:
+            return None
+        body = body.lifted(max(-lift[1], 0) / placement.sizes[frame] / np.cos(footing.depression))
+        shadow = hidden_sun(body, footing.shadow_per_height(self._ground, frame, sun)) if sun else None
+        return _Cast(hidden_sky(body), shadow, footing.to_frame)
+
+    def _key_frames(self) -> dict[int, int]:
+        """For each frame with a shadow, the last one on which the pose changed."""
+        keys: dict[int, int] = {}
+        key, known = 0, np.empty(0)
+        for frame in np.flatnonzero(self._strengths > 1e-3).tolist():
+            pose, tolerance = self._pose(frame), _SAME_UNDER_SUN if self._daylight[frame].sun else _SAME_UNDER_SKY
+            if pose.shape != known.shape or np.abs(pose - known).max() > tolerance:
+                key, known = frame, pose
+            keys[frame] = key
+        return keys
+
+    def _pose(self, frame: int) -> np.ndarray:
+        """All that the shadow's shape depends on, in sizes."""
+        placement, sun = self._placement, self._daylight[frame].sun
+        footing = Footing.under(placement, self._ground, frame)
+        points = np.vstack([placement.corners[frame], project(placement.to_frame[frame], placement.pin_targets[frame])])
+        shape = (points - points[:4].mean(0)) / placement.sizes[frame]
+        parts = [shape.ravel(), lift_of(placement, frame) / placement.sizes[frame], [np.log(footing.depression) / 4]]
+        if sun:
+            tip = project(footing.to_frame, np.array([(0, 0), footing.shadow_per_height(self._ground, frame, sun) / 4]))
+            parts.append(4 * (tip[1] - tip[0]) / placement.sizes[frame])
+        return np.concatenate(parts)
