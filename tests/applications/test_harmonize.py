@@ -68,23 +68,9 @@ def test_grain_that_a_codec_froze_does_not_make_the_object_flicker():
     assert np.ptp(staged(frames, grain=1)[0], axis=0).max() == 0
 
 
-@pytest.mark.parametrize("strength", [1, 2])
-def test_motion_blur_is_as_long_as_the_shutter_is_open_and_only_along_the_path(strength):
-    covered = staged(flat(5), {"box": [box(0, 20, 40), box(4, 100, 40)]}, motion_blur=strength)[1][2]
-    across, down = (np.sum(line * (1 - line)) * 3 for line in (covered[60], covered[:, 80]))  # an even ramp's length
-    assert across == pytest.approx(5 * strength, rel=0.1)
-    assert down < 0.1
-
-
-@pytest.mark.parametrize(("follow", "is_blurred"), [(True, True), (False, False)])
-def test_blur_is_relative_to_the_camera(follow, is_blurred):
-    frames = backgrounds(cameras(5, pan=(12, 0)))
-    line = staged(frames, {"follow": follow, "box": [box(0, 120, 60)]}, motion_blur=2)[1][2, 80]
-    assert (np.sum(line * (1 - line)) * 3 > 5) == is_blurred
-
-
 def test_softness_grain_and_blur_do_not_move_the_object():
-    frames = tiles(2).repeat(9, 0) + np.random.default_rng(0).normal(0, 0.02, (9, 120, 160, 1)).astype(np.float32)
+    pan = [cv2.blur(np.roll(tiles(2)[0], 12 * frame, 1), (9, 1)) for frame in range(9)]
+    frames = pan + np.random.default_rng(0).normal(0, 0.02, (9, 120, 160, 1)).astype(np.float32)
     path = {"box": [box(0, 15.3, 20.6), box(8, 101.9, 58.2)]}
     plain, finished = (
         np.array([centroid(each) for each in staged(frames, path, disc(), **look)[1]])

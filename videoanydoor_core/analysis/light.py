@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from ..imaging.filters import smoothstep
-from ..imaging.statistics import STATISTICS_SHAPE, scene_statistics
+from ..imaging.statistics import PERCENTILES, STATISTICS_SHAPE, scene_statistics
 from ..media.clips import Clip
 from ..networks.bundled import COMPACT_PATH
 from ..networks.light_estimator import TrainedLight
@@ -18,6 +18,8 @@ from .smoothing import steady
 UNCHANGED = np.eye(3, 4, dtype=np.float32)
 _STRIDE = 4  # light is smoothed over far more frames than this
 _BRIEF = 32  # frames; up to this many, all are measured
+_LOCAL_FLARE = 0.03  # how far black may differ from place to place, or from channel to channel
+_PALEST_BLACK = (0.18, 0.28)
 
 # Statistics [T, *STATISTICS_SHAPE] to colour matrices [T, 3, 4] that act on premultiplied RGBA.
 LightEstimator = Callable[[np.ndarray], np.ndarray]
@@ -34,8 +36,32 @@ def _bundled() -> TrainedLight:
 
 
 def evidence(statistics: np.ndarray) -> np.ndarray:
-    """[T] from 0 to 1. A scene with hardly any range, such as a wall or a screen, shows its colour, not its light."""
-    return smoothstep((statistics[:, 0, -1, :3] - statistics[:, 0, 0, :3]).max(-1), 0.05, 0.15)
+    """[T] from 0 to 1. A wall or a screen shows its own colour, not its light's."""
+    ranked = statistics[:, 0, :, :3]
+    has_range = smoothstep((ranked[:, -1] - ranked[:, 0]).max(-1), 0.05, 0.15)
+    return has_range * (1 - _backdrop(ranked))
+
+
+def _backdrop(ranked: np.ndarray) -> np.ndarray:
+    """[T] from percentiles [T, P, 3]: 1 where the brightest thing in view is strongly coloured and fills the frame.
+
+    Under a coloured light, few things are as bright as the brightest. Daylight and lamps are seldom green at all.
+    """
+    white = ranked[:, -1] + 0.02
+    coloured = smoothstep(1 - white.min(-1) / white.max(-1), 0.38, 0.52)
+    green = smoothstep(1 - white[:, ::2].max(-1) / white[:, 1], 0.06, 0.15)
+    middle, bright = (ranked[:, list(PERCENTILES).index(share)].max(-1) + 0.02 for share in (50, 95))
+    return np.maximum(coloured, green) * smoothstep(middle / bright, 0.55, 0.72)
+
+
+def black_level(statistics: np.ndarray) -> np.ndarray:
+    """Encoded RGB from one frame's statistics: the darkest that the footage gets around the object.
+
+    Plain ground has no black in it, so the whole frame's black bounds the answer. A frame with none gives 0.
+    """
+    overall, nearby = statistics[0, 0, :3], statistics[-1, 0, :3]
+    black = np.minimum(nearby, overall + _LOCAL_FLARE)
+    return np.minimum(black, black.min() + _LOCAL_FLARE) * (1 - smoothstep(overall.min(), *_PALEST_BLACK))
 
 
 class LightMeter:

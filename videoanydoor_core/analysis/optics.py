@@ -1,62 +1,143 @@
-"""Measuring the camera's softness and grain at an object's place."""
+"""Measuring the camera's shutter, and its defocus, grain and black level at an object's place, on a few frames."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+import cv2
 import numpy as np
 
-from ..geometry import Rect
+from ..geometry import Rect, runs_of, window_around
+from ..imaging.filters import smoothstep
 from ..imaging.levels import grey_of
+from ..imaging.statistics import scene_statistics
+from ..imaging.transfer import to_linear
 from ..media.clips import Clip
 from ..media.frames import Frame
-from ..scene.optics import Optics
+from ..media.thumbnails import thumbnail
+from ..scene.optics import GRAIN_TONES, Grain, Optics
 from ..scene.scene import SceneObject
-from .texture import MOST_SOFTENING, edge_width, grain_level, live_grain
+from .grain import GrainSample, grain_levels, grain_sizes, sample_grain
+from .light import black_level
+from .shutter import ShutterMeter
+from .texture import edge_width
 
-_TEXTURE_FRAMES = 6
-_TEXTURE_REACH = 256  # pixels either side of the object's centre
+_STRIDE = 8  # frames
+_FEWEST_SAMPLES = 6
+_GRAIN_WINDOW = 512  # pixels
+_WIDEST_WINDOW = 384
 _CRISP = 1.0  # an edge width that needs no softening to match
-_SHUTTER = 0.25
+_MOST_SOFTENING = 6.0
+_MOST_BORROWED = 2.0  # from further afield, a wider edge is more likely out of focus behind the object
+_FAINTEST_GRAIN = 0.5 / 255
 
 Draw = Callable[[SceneObject, int, Rect], np.ndarray]  # an object's bare layer over an area of a frame
 
 
 class OpticsMeter:
-    def __init__(self, item: SceneObject, clip: Clip, draw: Draw) -> None:
-        self._object, self._draw, self._size = item, draw, clip.size
-        self._textures: list[tuple[float, float, float]] = []
-        shown = np.flatnonzero(item.placement.active)
-        self._textured = set(shown[_spaced(len(shown))]) if item.match.softness or item.match.grain else set()
+    def __init__(self, item: SceneObject, clip: Clip, draw: Draw, shutter: float | None = None) -> None:
+        """`shutter` is the user's angle in degrees. Without it, the angle is measured."""
+        self._object, self._draw, self._size, self._count = item, draw, clip.size, clip.frame_count
+        self._shutter = ShutterMeter(item, shutter)
+        self._sampled = {frame for run in runs_of(item.placement.active) for frame in _spaced(run)}
+        self._widths: dict[int, float] = {}
+        self._grains: dict[int, GrainSample] = {}
+        self._blacks: dict[int, np.ndarray] = {}
 
     def read(self, index: int, frame: Frame, previous: Frame | None) -> None:
         """`previous` is None if the frame before may be from another shot."""
-        if index in self._textured:
-            centre = self._object.placement.corners[index].mean(0).clip(0, self._size)
-            area = Rect.around(centre[None], _TEXTURE_REACH).intersect(Rect(0, 0, *self._size))
-            self._textures.append(_measured(frame, previous, area, self._draw(self._object, index, area)))
+        self._shutter.read(index, frame, previous)
+        if previous is None and self._object.placement.active[index + 1 : index + 2].any():
+            self._sampled.add(index + 1)  # a short shot gets a sample too, on a frame that has one before it
+            return
+        if index not in self._sampled and previous is not None:
+            return
+        match, centre = self._object.match, self._object.placement.corners[index].mean(0)
+        if match.softness:
+            self._widths[index] = self._scene_width(index, frame)
+        if match.grain:
+            area = window_around(centre, _GRAIN_WINDOW, self._size)
+            if sample := sample_grain(frame.read(area), None if previous is None else previous.read(area)):
+                self._grains[index] = sample
+        if match.light:
+            self._blacks[index] = black_level(scene_statistics(thumbnail(frame), centre / self._size))
 
     def result(self, runs: list[range]) -> Optics:
-        match, (softening, grain) = self._object.match, _texture(np.array(self._textures))
-        return Optics(match.motion_blur * _SHUTTER, match.softness * softening, match.grain * grain)
+        black = self._over_time(self._blacks, runs)
+        black = None if black is None else to_linear(black * self._object.match.light)
+        return Optics(self._shutter.result(), self._softening(runs), self._grain(runs), black)
+
+    def _over_time(self, samples: Mapping[int, float | np.ndarray], runs: list[range]) -> np.ndarray | None:
+        known = {frame: value for frame, value in samples.items() if np.isfinite(value).all()}
+        return _between_samples(known, runs, self._count) if known else None
+
+    def _scene_width(self, index: int, frame: Frame) -> float:
+        """Of the edges at the object's own distance: the strip of ground at its base, or the surface under it."""
+        corners = self._object.placement.corners[index]
+        centre, extent = corners.mean(0), np.ptp(corners, axis=0)
+        if self._object.stance == "stands":
+            lift = self._object.placement.lift
+            centre = np.array([centre[0], corners[:, 1].max()]) - (0 if lift is None else lift[index])
+            extent = np.array([max(3 * extent[0], 192), np.clip(0.3 * extent[1], 40, 96)])
+        if self._object.stance != "flies":
+            area = window_around(centre, extent.clip(40, _WIDEST_WINDOW), self._size)
+            if np.isfinite(width := edge_width(grey_of(frame.read(area)))):
+                return width
+        area = window_around(centre, _WIDEST_WINDOW, self._size)
+        return float(np.minimum(edge_width(grey_of(frame.read(area))), np.hypot(_MOST_BORROWED, _CRISP)))
+
+    def _softening(self, runs: list[range]) -> np.ndarray | None:
+        scene = self._over_time(self._widths, runs)
+        if scene is None or scene.max() <= _CRISP:
+            return None
+        gap = np.sqrt((scene**2 - self._own_widths() ** 2).clip(0, _MOST_SOFTENING**2))
+        return self._object.match.softness * gap * smoothstep(gap, 0.2, 0.5)
+
+    def _own_widths(self) -> np.ndarray:
+        """[T]: the cut-out's edges are measured where it is largest, and narrow as it shrinks."""
+        placement = self._object.placement
+        largest = int((placement.sizes * placement.active).argmax())
+        corners = placement.corners[largest]
+        area = Rect.around(corners, 8).intersect(Rect.around(corners.mean(0)[None], _WIDEST_WINDOW / 2))
+        layer = self._draw(self._object, largest, area)
+        width = edge_width(grey_of(layer[..., :3]) + 0.5 * (1 - layer[..., 3]))
+        return np.fmax(width * placement.sizes / placement.sizes[largest], _CRISP)
+
+    def _grain(self, runs: list[range]) -> Grain | None:
+        bands = self._over_time({frame: each.bands for frame, each in self._grains.items()}, runs)
+        if bands is None:
+            return None
+        sizes = grain_sizes(np.median([each.bands for each in self._grains.values()], 0))
+        levels = self._object.match.grain * grain_levels(bands, sizes)
+        responses = np.array([each.response for each in self._grains.values()])
+        seen = np.isfinite(responses).any(0)
+        response = np.interp(GRAIN_TONES, GRAIN_TONES[seen], np.nanmedian(responses[:, seen], 0))
+        strongest = np.sqrt(np.square(levels).mean(1).max()) * response.max()
+        return Grain(levels, sizes, response) if strongest > _FAINTEST_GRAIN else None
 
 
-def _spaced(count: int) -> np.ndarray:
-    """A few of `count` indices. The first only if it is alone, since grain is measured against the frame before."""
-    return np.linspace(min(1, count - 1), count - 1, min(count, _TEXTURE_FRAMES)).astype(int)
+def _spaced(run: range) -> list[int]:
+    count = min(len(run), max(len(run) // _STRIDE, _FEWEST_SAMPLES))
+    return np.linspace(run[0], run[-1], count).round().astype(int).tolist()
 
 
-def _measured(frame: Frame, previous: Frame | None, area: Rect, layer: np.ndarray) -> tuple[float, float, float]:
-    scene, on_grey = grey_of(frame.rgb[area.slices]), grey_of(layer[..., :3]) + 0.5 * (1 - layer[..., 3])
-    grain = grain_level(scene) if previous is None else live_grain(scene, grey_of(previous.rgb[area.slices]))
-    return edge_width(scene), edge_width(on_grey), grain
+def _between_samples(samples: Mapping[int, float | np.ndarray], runs: list[range], count: int) -> np.ndarray:
+    """[count, ...], smooth within each run. A running median drops a stray sample, and keeps a ramp or a step."""
+    frames, values = np.array(list(samples)), np.array(list(samples.values()), np.float32)
+    flat = values.reshape(len(frames), -1)
+    result = np.zeros((count, flat.shape[1]), np.float32)
+    for run in runs:
+        inside = (frames >= run.start) & (frames < run.stop)
+        if inside.any():
+            lines = np.column_stack([np.interp(run, frames[inside], each) for each in _medians(flat[inside]).T])
+            result[run] = cv2.GaussianBlur(lines, (1, 0), 0.01, sigmaY=_STRIDE / 3, borderType=cv2.BORDER_REPLICATE)
+    return result.reshape(count, *values.shape[1:])
 
 
-def _texture(measured: np.ndarray) -> tuple[float, float]:
-    """Softening and grain, from rows of (scene's edge width, object's edge width, grain)."""
-    if len(measured) == 0:
-        return 0, 0
-    scene, own, grain = measured.T
-    # The sharpest frame shows the lens; the others may show a pan.
-    gap = np.fmin.reduce(scene) ** 2 - np.fmax(np.fmin.reduce(own), _CRISP) ** 2
-    return float(min(np.sqrt(gap), MOST_SOFTENING) if gap > 0.1 else 0), float(np.median(grain))
+def _medians(values: np.ndarray) -> np.ndarray:
+    """Running medians of three down [N, C], with Tukey's rule for the two ends."""
+    if len(values) < 4:
+        return np.broadcast_to(np.median(values, 0), values.shape)
+    inner = np.median([values[:-2], values[1:-1], values[2:]], 0)
+    ends = np.median([values[[0, -1]], inner[[0, -1]], 3 * inner[[0, -1]] - 2 * inner[[1, -2]]], 0)
+    return np.vstack([ends[0], inner, ends[1]])

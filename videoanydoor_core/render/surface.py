@@ -1,21 +1,25 @@
-"""The shading that an object takes from the surface that it lies on."""
+"""The shading and sheen that an object takes from the surface that it lies on."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from ..imaging.alpha import clamped
+from ..imaging.alpha import clamped, encoded_layer, linear_layer
 from ..imaging.filters import blur, smoothstep, weighted_blur
 from ..imaging.levels import grey_of
+from .sheen import sheen
 
 _PRINTED = (0.06, 0.085)  # mean fine contrast
 
 
 def with_surface_shading(
-    layer: np.ndarray, beneath: np.ndarray, clear: np.ndarray | None, size: float, strength: float
+    layer: np.ndarray, beneath: np.ndarray, clear: np.ndarray | None, size: float, strength: float, glossy: bool = True
 ) -> np.ndarray:
-    """Premultiplied RGBA, lit and shaded as the pixels `beneath` it are against their mean, where they are `clear`."""
+    """Premultiplied RGBA, lit and shaded as the pixels `beneath` it are against their mean, where they are `clear`.
+
+    A `glossy` layer takes their sheen too.
+    """
     alpha = cv2.extractChannel(layer, 3) * (1 if clear is None else clear)
     if alpha.sum() < 1:
         return clamped(layer)
@@ -37,4 +41,11 @@ def with_surface_shading(
     shading = weighted_blur(log_grey, plain, size * 0.008, fallback=broad)
     shading += printed * (widest - shading)
     gain = np.exp(strength * (shading - (shading * plain).sum() / plain.sum()).clip(-0.9, 0.4))
-    return clamped(layer * cv2.merge([gain] * 3 + [np.ones_like(gain)]))
+    layer = clamped(layer * cv2.merge([gain] * 3 + [np.ones_like(gain)]))
+    if not glossy or printed == 1:
+        return layer
+    # Specular light is reflected before it reaches the ink, so it adds, and shows on black too.
+    added = strength * (1 - printed) * sheen(beneath, alpha / alpha.max()) * cv2.extractChannel(layer, 3)
+    if not added.any():
+        return layer
+    return clamped(encoded_layer(linear_layer(layer) + cv2.merge([added] * 3 + [np.zeros_like(added)])))
