@@ -10,6 +10,7 @@ import json
 import threading
 import uuid
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,19 +19,22 @@ import cv2
 import numpy as np
 from PIL import Image, ImageSequence
 
+from ..videoanydoor_core.analysis.ground import Footage
 from ..videoanydoor_core.errors import InputError
 from ..videoanydoor_core.imaging.levels import from_float, to_float
 from ..videoanydoor_core.media.clips import ArrayClip, Clip, FileClip
 from ..videoanydoor_core.media.frames import Frame
 from ..videoanydoor_core.media.pictures import read_picture
-from ..videoanydoor_core.tracking.camera import track_camera
+from ..videoanydoor_core.tracking.scenery import track_scenery
 from .editor_files import fingerprint, is_shared, loader_file, previews_folder, write_once
 from .editor_unheld import UnheldClip
 
 LONGEST_SIDE = 1280
 KEPT_BEHIND = 6  # frames before the one asked for, so that stepping back does not seek each time
 WORTH_SEEKING = 120  # frames
-_tracking_camera = threading.Lock()
+KEPT_STUDIES = 8  # clips
+_studied: dict[str, Footage] = {}
+_studying = threading.RLock()
 
 Progress = Callable[[Iterable[Frame], int], Iterable[Frame]]
 
@@ -42,7 +46,7 @@ def publish_video(name: str) -> dict[str, Any]:
 def publish_picture(name: str) -> dict[str, Any]:
     path = loader_file(name)
     strip = fingerprint(path, "picture")
-    if (previews_folder() / strip / "clip.json").exists():
+    if strip in _studied and (previews_folder() / strip / "clip.json").exists():
         return describe(strip)
     frames = [from_float(read_picture(path)[..., :3])]
     with Image.open(path) as stored:
@@ -62,8 +66,7 @@ def publish(
         strip = strip or uuid.uuid4().hex
         for index, frame in enumerate(progress(clip.frames(), clip.frame_count)):
             write_once(_frame_path(strip, index), _jpeg(frame))
-        if camera:
-            _write_camera(strip, clip)
+        _study(strip, clip, camera)
     description = {"id": strip, "size": clip.size, "frameCount": clip.frame_count, "rate": float(clip.rate)}
     description["pixelAspect"] = float(clip.pixel_aspect)
     _write_json(strip, "clip.json", description)
@@ -82,12 +85,13 @@ def frame_jpeg(strip: str, index: int) -> bytes:
     return _frame_path(strip, index).read_bytes()
 
 
-def camera_track(strip: str) -> dict[str, Any]:
-    """The cuts, and row-major homographies from the scene of each frame's shot to that frame."""
-    with _tracking_camera:
-        if not (previews_folder() / strip / "camera.json").exists():
-            _write_camera(strip, _source_clip(strip))
-    return _read_json(strip, "camera.json")
+def footage_of(strip: str, tracked: bool) -> Footage:
+    """What the pipeline would read from the clip."""
+    with _studying:
+        if strip not in _studied or (tracked and _studied[strip].scenery is None):
+            _study(strip, _source_clip(strip), tracked)
+        footage = _studied[strip]
+    return footage if tracked else replace(footage, scenery=None)
 
 
 class _Reader:
@@ -148,9 +152,14 @@ def _frame_path(strip: str, index: int) -> Path:
     return previews_folder() / strip / f"{index}.jpg"
 
 
-def _write_camera(strip: str, clip: Clip) -> None:
-    camera = track_camera(clip)
-    _write_json(strip, "camera.json", {"toFrame": camera.to_frame.reshape(-1, 9).tolist(), "cuts": camera.cuts})
+def _study(strip: str, clip: Clip, tracked: bool) -> None:
+    footage = Footage.of(clip, track_scenery(clip) if tracked else None)
+    opening = footage.opening()
+    with _studying:
+        _studied.pop(strip, None)
+        _studied[strip] = replace(footage, opening=lambda: opening)
+        for oldest in list(_studied)[:-KEPT_STUDIES]:
+            del _studied[oldest]
 
 
 def _write_json(strip: str, name: str, data: object) -> None:

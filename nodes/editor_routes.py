@@ -34,10 +34,10 @@ def _frame(request: web.Request) -> web.Response:
     return web.Response(body=jpeg, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
 
-def _camera(request: web.Request) -> web.Response:
-    from .editor_filmstrip import camera_track
+def _guides(request: web.Request) -> web.Response:
+    from .editor_guides import guides_for
 
-    return web.json_response(camera_track(request.match_info["strip"]))
+    return web.json_response(guides_for(request.match_info["strip"], request["body"]))
 
 
 def _cutout(request: web.Request) -> web.Response:
@@ -50,6 +50,7 @@ def _cutout(request: web.Request) -> web.Response:
 
 def _off_the_loop(handler: Callable[[web.Request], web.Response]) -> Callable[[web.Request], Awaitable[web.Response]]:
     async def respond(request: web.Request) -> web.Response:
+        request["body"] = await request.read()
         try:
             return await asyncio.to_thread(handler, request)
         except InputError as error:
@@ -67,8 +68,8 @@ def register() -> None:
         "/clip": _open_clip,
         "/cutout": _cutout,
         _STRIP: _describe_clip,
-        _STRIP + "/camera": _camera,
         _STRIP + "/frames/{index:[0-9]{1,9}}": _frame,
     }
     for route, handler in handlers.items():
         server.routes.get(PREFIX + route)(_off_the_loop(handler))
+    server.routes.post(PREFIX + _STRIP + "/guides")(_off_the_loop(_guides))

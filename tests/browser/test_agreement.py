@@ -1,6 +1,7 @@
 """Python is the truth, and the browser's preview is held to it."""
 
 import json
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -90,7 +91,10 @@ def random_object(rng, frame_count):
     item["range"] = [int(rng.integers(frame_count)), -int(rng.integers(1, 4))]
     item["pins"] = [random_pin(rng, frame_count) for _ in range(rng.integers(5))]
     if rng.random() < 0.3:
+        item["heights"] = random_keys(rng, frame_count, lambda: {"pixels": rng.uniform(0, 200)})
+    if rng.random() < 0.3:
         return item | {"corners": random_keys(rng, frame_count, corners)}
+    item |= {"perspective": bool(rng.random() < 0.3), "waterline": float(rng.choice([0, 0.3]))}
     return item | {"box": random_keys(rng, frame_count, box, 100)}
 
 
@@ -98,23 +102,26 @@ def random_case(seed):
     rng = np.random.default_rng(seed)
     frame_count = int(rng.choice([1, 2, 9, 30]))
     objects = [random_object(rng, frame_count) for _ in range(rng.integers(1, 4))]
-    drift = rng.normal(0, 3, (frame_count, 4, 2)).cumsum(0)
+    drift = rng.normal(0, 3, (len(objects), frame_count, 4, 2)).cumsum(1)
+    cameras = square_to_quad(UNIT_SQUARE * 1000 + drift) @ np.diag([1e-3, 1e-3, 1])
     return {
         "doc": document_of(*objects, size=rng.uniform(500, 1000, 2).tolist()),
         "size": rng.integers(300, 2000, 2).tolist(),
         "frameCount": frame_count,
         "aspects": rng.uniform(0.3, 3, 2).tolist(),
-        "camera": (square_to_quad(UNIT_SQUARE * 1000 + drift) @ np.diag([1e-3, 1e-3, 1])).reshape(-1, 9).tolist(),
+        "cameras": cameras.reshape(len(objects), -1, 9).tolist(),
+        "cuts": (1 + np.flatnonzero(rng.random(frame_count - 1) < rng.choice([0, 0.15]))).tolist(),
+        "horizons": rng.normal((0, 1, 600), (0.03, 0.03, 30), (frame_count, 3)).tolist(),
     }
 
 
 PLACE_IN_BROWSER = """([text, probes]) => {
-  const { doc, size, frameCount, aspects, camera } = JSON.parse(text);
+  const { doc, size, frameCount, aspects, ...guides } = JSON.parse(text);
   const { problem } = readDocument(JSON.stringify(doc));
   if (problem) throw new Error(problem);
-  const scene = new Scene(doc.canvas, size, frameCount, { toFrame: camera, cuts: [] });
+  const scene = new Scene(doc.canvas, size, frameCount, guides);
   return JSON.stringify(backToFront(doc.objects).map((index) => {
-    const placement = scene.place(doc.objects[index], aspects[doc.objects[index].reference]);
+    const placement = scene.place(doc.objects[index], aspects[doc.objects[index].reference], index);
     return Array.from({ length: frameCount }, (_, frame) => {
       const { toFrame, held, moved, aspect } = placement.pose(frame);
       return {
@@ -132,17 +139,17 @@ def test_positions_agree_on_random_documents(page, record_property):
     worst = 0
     for seed in range(DOCUMENTS):
         case = random_case(seed)
-        camera = np.reshape(case["camera"], (-1, 3, 3))
-        truth = place(validate_motion(case["doc"]), case["aspects"], case["size"], case["frameCount"], camera)
+        guides = np.reshape(case["cameras"], (-1, case["frameCount"], 3, 3)), case["cuts"], np.array(case["horizons"])
+        truth = place(validate_motion(case["doc"]), case["aspects"], case["size"], case["frameCount"], *guides)
         preview = json.loads(page.evaluate(PLACE_IN_BROWSER, [json.dumps(case), PROBES]))
         for placement, frames in zip(truth, preview, strict=True):
             assert [frame["active"] for frame in frames] == placement.active.tolist(), seed
             assert [frame["visible"] for frame in frames] == placement.pin_visible.tolist(), seed
             expected = np.concatenate([placement.corners, placement.pin_positions], 1)
-            miss = np.abs([frame["points"] for frame in frames] - expected).max()
+            miss = np.abs([frame["points"] for frame in frames] - expected)[placement.active].max(initial=0)
             assert miss < 0.01, seed
             worst = max(worst, miss)
-            for frame, targets in zip(frames, placement.pin_targets) if placement.pin_points.size else ():
+            for frame, targets in compress(zip(frames, placement.pin_targets), placement.pin_visible.any(1)):
                 bent = mls_warp(np.array(PROBES), placement.pin_points, targets, placement.aspect)
                 assert np.allclose(frame["bent"], bent, atol=1e-4), seed
     record_property("largest difference, px", float(worst))

@@ -98,7 +98,7 @@ def test_wired_motion_passes_through_until_its_keys_are_edited(app):
 def test_one_key_follows_a_pan_as_it_does_in_python(app):
     app.load(draft_prompt(document_of({"box": [box_key(0, 150, 100)]}), video="pan.mp4"))
     app.field("Follow").check()
-    app.until("editor.state.camera")
+    app.until("editor.state.guides")
     app.seek(20)
     assert shown_centre(app) == pytest.approx([135, 130], abs=1.5)
     app.drag((110, 115), (110, 145))

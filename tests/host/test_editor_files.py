@@ -30,8 +30,9 @@ def write_greys(path, levels):
     write_video(path, np.stack([np.full((48, 64, 3), level / 255, np.float32) for level in levels]))
 
 
-def get(handler, query="", **parts):
+def get(handler, query="", body=None, **parts):
     request = make_mocked_request("GET", f"/?{query}", match_info=parts)
+    request["body"] = json.dumps(body)
     response = getattr(pack("nodes.editor_routes"), handler)(request)
     return json.loads(response.body) if response.content_type == "application/json" else response.body
 
@@ -43,10 +44,11 @@ def grey_of(clip, index):
 
 def test_no_route_leaves_an_input_open(inputs):
     clip = get("_open_clip", "file=clip.mp4")
+    followed = pack("videoanydoor_core.motion.document").STARTER.with_objects(follow=True).model_dump()
     requests = [
         lambda: grey_of(clip, 3),
         lambda: grey_of(clip, 4),
-        lambda: get("_camera", strip=clip["id"]),
+        lambda: get("_guides", body={"motion": followed, "aspects": [1]}, strip=clip["id"]),
         lambda: get("_open_clip", "kind=picture&file=still.png"),
         lambda: get("_cutout", "file=still.png"),
     ]

@@ -40,4 +40,5 @@ def _ridden(motion: Motion, item: MovingObject, references: Sequence[Asset], sub
         for pin, point, path in zip(item.pins, placement.pin_points, placement.pin_targets.swapaxes(0, 1))
     ]
     keyed = {"box": (), "corners": corner_keys(frames, quads * to_canvas), "pins": pins, "follow": False}
+    keyed |= {"stance": "worn", "perspective": False, "heights": ()}  # its corners hold any height
     return item.model_dump() | keyed | shown_on(present)

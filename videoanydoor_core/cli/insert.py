@@ -14,6 +14,7 @@ from ..job import Job, Staging
 from ..progress import terminal_progress
 from ..scene.settings import Blend, MatchSettings
 from ..tracking.prompts import CORNERS, parse_numbers
+from .ground_arguments import motion_with, world_from
 from .insert_arguments import add_arguments, check, given
 from .options import model_from
 
@@ -36,7 +37,7 @@ def run(options: argparse.Namespace) -> None:
     from ..media.frame_folder import open_clip
 
     check(options)
-    masks = (options.replace, options.ride_on, *(options.behind or ()), options.depth)
+    masks = (options.replace, options.ride_on, *(options.behind or ()), options.depth, options.geometry)
     inputs = filter(None, (options.video, *options.objects, options.motion, *masks, options.weights))
     extras = options.mask_out, options.layer_out, options.passes, f".{options.passes_format or 'exr'}"
     clip = open_clip(options.video, options.rate)
@@ -56,8 +57,9 @@ def _job(options: argparse.Namespace, clip: Clip) -> Job:
         reference = read_reference(options.objects[0], options.whole_picture or options.kind == "face")
         subject, features = _subject(options.replace, options, clip), PatchFeatures(device=best_device())
         settings = Settings(**given(options, Settings))
-        return replacement(options.kind or "object", subject, [reference], features, settings, staging)
-    motion = _motion(options, clip)
+        job = replacement(options.kind or "object", subject, [reference], features, settings, staging)
+        return replace(job, motion=motion_with(options, job.motion, clip.size[1]))
+    motion = motion_with(options, _motion(options, clip), clip.size[1])
     references = tuple(
         read_reference(path, options.whole_picture or number in motion.surface_references)
         for number, path in enumerate(options.objects)
@@ -76,7 +78,8 @@ def _staging(options: argparse.Namespace, clip: Clip) -> Staging:
     holdouts = [read_masks(path, clip, options.mask_polarity, "holdout") for path in options.behind or ()]
     if options.depth:
         holdouts.append(nearer_than(read_levels(options.depth, clip), options.behind_depth, True, clip))
-    return Staging(given(options, MatchSettings), tuple(holdouts), grades=tuple(options.grades or ()))
+    grades, world = tuple(options.grades or ()), world_from(options, clip)
+    return Staging(given(options, MatchSettings), tuple(holdouts), grades=grades, world=world)
 
 
 def _subject(path: Path, options: argparse.Namespace, clip: Clip) -> Subject:

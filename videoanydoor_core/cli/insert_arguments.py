@@ -24,6 +24,7 @@ from ..scene.settings import (
     PaintScope,
 )
 from ..tracking.prompts import CORNERS
+from .ground_arguments import add_ground_arguments
 from .mask_options import add_mask_polarity
 from .options import add_model_options, whole_number_from
 
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_motion(parser)
     _add_outputs(parser.add_argument_group("output").add_argument)
     _add_holdouts(parser)
+    add_ground_arguments(parser)
     _add_replacing(parser)
     _add_picture(parser)
     add_model_options(parser)

@@ -63,6 +63,10 @@ class CornerKey(Key):
     points: tuple[Point, Point, Point, Point] = Field(description="Upper left, upper right, lower right, lower left.")
 
 
+class HeightKey(Key):
+    pixels: float = Field(ge=0, le=1e6, description="Canvas pixels above its place on the ground, on this frame.")
+
+
 def _one_key_a_frame(keys: Sequence[Key]) -> Sequence[Key]:
     seen: set[int] = set()
     for key in keys:
@@ -105,15 +109,19 @@ class MovingObject(Part):
         "stands", description="What flies casts no shadow, and what is worn shades its wearer instead of the ground."
     )
     waterline: float = Field(0, ge=0, le=0.9, description="The share of its height that is under water.")
+    perspective: bool = Field(False, description="After its first box, its size comes from its place on the ground.")
     constant_speed: bool = Field(False, description="Travel the box's path at one speed, first key to last.")
     box: Annotated[tuple[BoxKey, ...], AfterValidator(_one_key_a_frame)] = ()
     corners: Annotated[tuple[CornerKey, ...], AfterValidator(_one_key_a_frame)] = ()
+    heights: Annotated[tuple[HeightKey, ...], AfterValidator(_one_key_a_frame)] = ()
     pins: tuple[Pin, ...] = Field((), max_length=MAX_PINS)
 
     @model_validator(mode="after")
     def _has_one_track(self) -> MovingObject:
         if bool(self.box) == bool(self.corners):
             raise ValueError("an object needs keys in either `box` or `corners`, and not in both")
+        if self.perspective and self.corners:
+            raise ValueError("`perspective` sizes a `box`; `corners` already give their own perspective")
         return self
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from ..errors import InputError
 from ..geometry import UNIT_SQUARE, is_convex, project, split_at, square_to_quad
 from .curves import KeyT, frame_index, in_time_order, interpolate
-from .document import Key, Motion, MovingObject, PathKey, Pin
+from .document import MAX_FRAMES, HeightKey, Key, Motion, MovingObject, PathKey, Pin
 
+_SMALLEST, _LARGEST = 0.01, 100  # times its first size, for an object in perspective
 _NEAREST = 0.02  # its nearest corner's depth over its farthest's; nearer is level with the camera
 
 
@@ -46,6 +47,12 @@ class Placement:
         """[T, N, 2] frame pixels."""
         return project(self.to_frame, self.pin_targets)
 
+    def bases(self, waterline: float = 0) -> np.ndarray:
+        """[T, 2] frame pixels: where it meets the ground or the water, or would if it were not lifted."""
+        down = np.linalg.norm((self.corners[:, 2:] - self.corners[:, :2][:, ::-1]).mean(1), axis=1)
+        bases = self.corners.mean(1) + np.outer(down * (0.5 - waterline), (0, 1))
+        return bases if self.lift is None else bases - self.lift
+
     def is_bent(self, frame: int) -> bool:
         return bool(np.abs(self.pin_targets[frame] - self.pin_points).max(initial=0) > 1e-6)
 
@@ -63,13 +70,15 @@ def place(
     frame_count: int,
     camera: np.ndarray | None = None,
     cuts: Sequence[int] = (),
+    horizons: np.ndarray | None = None,
 ) -> list[Placement]:
     """Placements, back to front, for cut-outs of `aspects` on a clip of `size`.
 
     `camera` [T, 3, 3] maps the scene of each frame's shot to that frame. Without it, the camera is taken to be still.
+    [objects, T, 3, 3] gives each object its own. `horizons` [T, 3], as in `Ground.horizons`, is for `perspective`.
     """
     stretch = np.array(size) / (motion.canvas.width, motion.canvas.height)
-    still = _KeySpace(stretch, np.broadcast_to(np.eye(3), (frame_count, 3, 3)))
+    still = _KeySpace(stretch, np.broadcast_to(np.eye(3), (frame_count, 3, 3)), horizons)
     placements = []
     for number, item in sorted(enumerate(motion.objects), key=lambda entry: entry[1].order):
         if item.reference >= len(aspects):
@@ -78,11 +87,41 @@ def place(
                 f"but only {len(aspects)} {'was' if len(aspects) == 1 else 'were'} given."
             )
         if item.follow and camera is not None:
-            placement = _followed(item, aspects[item.reference], stretch, camera, split_at(frame_count, cuts))
+            scene = replace(still, to_frame=camera[number] if camera.ndim == 4 else camera)
+            placement = _followed(item, aspects[item.reference], scene, split_at(frame_count, cuts))
         else:
             placement = _place_object(item, aspects[item.reference], still)
-        placements.append(replace(placement, number=number))
+        placements.append(replace(_lifted(placement, item.heights, stretch[1]), number=number))
     return placements
+
+
+def footholds(item: MovingObject, aspect: float, stretch: np.ndarray, frame_count: int) -> dict[int, np.ndarray]:
+    """For each keyed frame, the frame pixel [2] at which the object touches the scene."""
+    if item.corners:
+        keys = in_time_order(item.corners, frame_count)
+        places = [(key.frame, np.mean(key.points, 0) * stretch) for key in keys]
+    else:
+        places, drop = [], 0.5 - item.waterline if item.stance == "stands" and not item.on_surface else 0
+        for key in in_time_order(item.box, frame_count):
+            corner, size = (key.x, key.y) * stretch, (key.width, key.height) * stretch
+            places.append((key.frame, corner + size / 2 + (0, drop * min(size[1], size[0] / aspect))))
+    return {min(max(frame, 0), frame_count - 1): point for frame, point in places}
+
+
+def _lifted(placement: Placement, heights: Sequence[HeightKey], stretch: float) -> Placement:
+    """Raised straight up the frame. Heights are interpolated as shares of its size, and so shrink with distance."""
+    if not heights:
+        return placement
+    frame_count, sizes = len(placement.active), placement.sizes
+    keys = in_time_order(heights, frame_count)
+    on = np.clip([key.frame for key in keys], 0, frame_count - 1)
+    shown = np.flatnonzero(placement.active) if placement.active.any() else on
+    on = shown[np.abs(shown - on[:, None]).argmin(1)]  # where it is absent, it has no size
+    shares = np.array([key.pixels for key in keys]) * stretch / sizes[on]
+    lift = np.outer(interpolate(keys, shares[:, None], frame_count)[:, 0] * sizes, (0, -1))
+    to_frame = placement.to_frame.copy()
+    to_frame[:, :2] += lift[:, :, None] * to_frame[:, 2:]
+    return replace(placement, to_frame=to_frame, lift=lift)
 
 
 @dataclass(frozen=True)
@@ -91,6 +130,8 @@ class _KeySpace:
 
     stretch: np.ndarray  # [2] canvas pixels to frame pixels
     to_frame: np.ndarray  # [T, 3, 3]
+    horizons: np.ndarray | None = None  # [T, 3] on each frame
+    shot: range = range(MAX_FRAMES)
 
     def from_canvas(self, points: np.ndarray, frames: Sequence[int]) -> np.ndarray:
         """`points` [K, N, 2], each set drawn on one of `frames`."""
@@ -98,11 +139,9 @@ class _KeySpace:
         return project(np.linalg.inv(seen_by), points * self.stretch)
 
 
-def _followed(
-    item: MovingObject, aspect: float, stretch: np.ndarray, camera: np.ndarray, shots: Sequence[range]
-) -> Placement:
+def _followed(item: MovingObject, aspect: float, scene: _KeySpace, shots: Sequence[range]) -> Placement:
     """Each shot is a scene of its own, seen from its first key. An object is absent from a shot that has no key."""
-    last, parts = len(camera) - 1, []
+    camera, last, parts = scene.to_frame, len(scene.to_frame) - 1, []
 
     def frame_of(key: Key) -> int:
         return min(max(frame_index(key.frame, last + 1), 0), last)
@@ -114,14 +153,20 @@ def _followed(
         box, corners = keys_in(shot, item.box), keys_in(shot, item.corners)
         if box or corners:
             pins = tuple(
-                pin.model_copy(update={"keys": keys_in(shot, pin.keys) or pin.keys}) if pin.space == "canvas" else pin
+                pin.model_copy(update={"keys": keys_in(shot, pin.keys)}) if pin.space == "canvas" else pin
                 for pin in item.pins
             )
-            space = _KeySpace(stretch, camera @ np.linalg.inv(camera[min(map(frame_of, box or corners))]))
+            to_frame = camera @ np.linalg.inv(camera[min(map(frame_of, box or corners))])
             own = item.model_copy(update={"box": box, "corners": corners, "pins": pins})
-            parts.append((shot, _place_object(own, aspect, space)))
-    joined = replace(parts[0][1], active=np.zeros(last + 1, bool), pin_visible=np.zeros_like(parts[0][1].pin_visible))
-    for shot, part in parts:
+            parts.append((shot, pins, _place_object(own, aspect, replace(scene, to_frame=to_frame, shot=shot))))
+    first = parts[0][2]
+    joined = replace(first, active=np.zeros(last + 1, bool), pin_visible=np.zeros_like(first.pin_visible))
+    for index in range(len(item.pins)):
+        holder = next((part for _, pins, part in parts if pins[index].keys), first)
+        joined.pin_points[index] = holder.pin_points[index]
+    for shot, pins, part in parts:
+        resting = [index for index, pin in enumerate(pins) if not pin.keys]
+        part.pin_targets[:, resting] = joined.pin_points[resting]
         for name in ("active", "to_frame", "pin_targets", "pin_visible"):
             getattr(joined, name)[shot] = getattr(part, name)[shot]
     return joined
@@ -143,7 +188,8 @@ def _place_object(item: MovingObject, aspect: float, space: _KeySpace) -> Placem
         is_ahead = (depths.min(1) > _NEAREST * np.abs(depths).max(1)) & is_convex(quads)
     active &= is_ahead
     quads[~is_ahead] = UNIT_SQUARE
-    to_frame = square_to_quad(quads[:, [1, 0, 3, 2]] if item.mirror else quads)
+    order = [1, 0, 3, 2] if item.mirror else [0, 1, 2, 3]
+    to_frame = square_to_quad(quads[:, order])
 
     points = np.empty((len(item.pins), 2))
     targets = np.empty((frame_count, len(item.pins), 2))
@@ -151,7 +197,25 @@ def _place_object(item: MovingObject, aspect: float, space: _KeySpace) -> Placem
     for index, pin in enumerate(item.pins):
         points[index], targets[:, index] = _pin_path(pin, space, to_frame)
         visible[:, index] = active & ~_covered(pin.hidden, frame_count)
+    if item.perspective and space.horizons is not None:  # after the pins, so that those on the canvas shrink with it
+        first = min(max(in_time_order(item.box, frame_count)[0].frame, 0), frame_count - 1)
+        sized = _in_perspective(keyed, first, space.horizons[first], item.waterline)
+        to_frame[is_ahead] = square_to_quad(project(space.to_frame[is_ahead], sized[is_ahead])[:, order])
     return Placement(item.name, item.reference, aspect, active, to_frame, points, targets, visible)
+
+
+def _in_perspective(boxes: np.ndarray, first: int, horizon: np.ndarray, waterline: float) -> np.ndarray:
+    """`boxes` [T, 4, 2] scaled about their bases. Size on a plane is in proportion to the distance from its horizon."""
+    heights = np.linalg.norm(boxes[:, 3] - boxes[:, 0], axis=1)
+    bases = boxes.mean(1) + np.outer(heights * (0.5 - waterline), (0, 1))
+    nearness = bases @ horizon[:2] + horizon[2]
+    if nearness[first] <= 0:
+        raise InputError(
+            "An object in perspective starts above the horizon, where there is no ground. "
+            "Move its first box down, or give a higher horizon."
+        )
+    scales = (nearness / nearness[first]).clip(_SMALLEST, _LARGEST) * heights[first] / heights
+    return bases[:, None] + (boxes - bases[:, None]) * scales[:, None, None]
 
 
 def _covered(ranges: Sequence[tuple[int, int]], frame_count: int) -> np.ndarray:
@@ -196,7 +260,8 @@ def _pin_path(pin: Pin, space: _KeySpace, to_frame: np.ndarray) -> tuple[np.ndar
     """A pin's point [2] and its targets [T, 2], in UVs."""
     frame_count = len(to_frame)
     if not pin.keys:
-        return np.array(pin.point), np.broadcast_to(np.array(pin.point), (frame_count, 2))
+        point = np.array(pin.point or (0.5, 0.5))  # it has no point if its keys are all in another shot
+        return point, np.broadcast_to(point, (frame_count, 2))
     keys = in_time_order(pin.keys, frame_count)
     path = _with_handles(keys, np.array([(key.x, key.y) for key in keys], dtype=float))
     if pin.space == "canvas":
@@ -206,6 +271,7 @@ def _pin_path(pin: Pin, space: _KeySpace, to_frame: np.ndarray) -> tuple[np.ndar
         targets = project(np.linalg.inv(to_frame) @ space.to_frame, targets[:, None])[:, 0]
         # Out of sight and with no key, it rides on the box: left behind on the canvas, it would tear the object.
         known = ~_covered(pin.hidden, frame_count)
+        known[: space.shot.start] = known[space.shot.stop :] = False
         known[np.clip([key.frame for key in keys], 0, frame_count - 1)] = True
         frames = np.arange(frame_count)
         targets = np.column_stack([np.interp(frames, frames[known], axis) for axis in targets[known].T])

@@ -6,17 +6,17 @@ import { app } from "../../../scripts/app.js";
 const PREFIX = "/videoanydoor/editor";
 const POLL_MS = 200;
 
-async function get(route, query) {
-  const response = await api.fetchApi(`${PREFIX}${route}${query ? `?${new URLSearchParams(query)}` : ""}`, {
-    cache: "default",
-  });
+async function request(route, query, options = { cache: "default" }) {
+  const response = await api.fetchApi(`${PREFIX}${route}${query ? `?${new URLSearchParams(query)}` : ""}`, options);
   if (response.ok) return response;
   throw new Error((await response.json().catch(() => ({}))).error ?? `The server answered ${response.status}.`);
 }
 
-export const getJson = async (route, query) => (await get(route, query)).json();
+export const getJson = async (route, query) => (await request(route, query)).json();
+export const postJson = async (route, body) =>
+  (await request(route, null, { method: "POST", body: JSON.stringify(body) })).json();
 export const getFrame = async (clip, index) =>
-  createImageBitmap(await (await get(`/clips/${clip.id}/frames/${index}`)).blob());
+  createImageBitmap(await (await request(`/clips/${clip.id}/frames/${index}`)).blob());
 
 export async function withPicture(cutout) {
   const response = await api.fetchApi(`/view?${new URLSearchParams(cutout.file)}`);

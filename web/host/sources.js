@@ -1,10 +1,10 @@
-// Keeps the editor's clip, cut-outs and camera in step with what is wired into the node.
+// Keeps the editor's clip, cut-outs and guides in step with what is wired into the node.
 // The node's properties remember the last run by name only: the pictures stay in the server's temp folder.
 
-import { MAX_FRAMES } from "../model/document.js";
+import { MAX_FRAMES, MAX_OBJECTS } from "../model/document.js";
 import { DEFAULT_LENGTH } from "../model/state.js";
-import { getJson, runInputs, withPicture } from "./server.js";
-import { directClip, directCutouts, isWired, signature } from "./upstream.js";
+import { getJson, postJson, runInputs, withPicture } from "./server.js";
+import { directClip, directCutouts, groundSettings, isWired, signature } from "./upstream.js";
 
 /** Loads again when its request changes, and drops an answer that a newer request has overtaken. */
 class Feed {
@@ -58,10 +58,13 @@ async function loadCutouts({ wired, direct, saved }) {
     : { note: "Press Run upstream to see the cut-out." };
 }
 
-async function loadCamera(clipId) {
-  if (!clipId) return {};
-  const value = await getJson(`/clips/${clipId}/camera`).catch(() => null);
-  return { value, note: !value && "Press Run upstream to see objects follow the camera." };
+async function loadGuides(asked, motion) {
+  if (!asked) return {};
+  const { id, aspects, ground } = asked;
+  return postJson(`/clips/${id}/guides`, { motion, aspects, ...ground }).then(
+    (value) => ({ value }),
+    ({ message }) => ({ note: `${message} Press Run upstream to see objects follow the scene.` }),
+  );
 }
 
 export class Sources {
@@ -74,7 +77,7 @@ export class Sources {
     this.#feeds = {
       clip: new Feed(state, "clip", null),
       cutouts: new Feed(state, "cutouts", []),
-      camera: new Feed(state, "camera", null),
+      guides: new Feed(state, "guides", null),
     };
   }
 
@@ -119,10 +122,19 @@ export class Sources {
     }
     const clip = { wired: signature(node, "video"), direct: directClip(node), saved: video };
     const cutouts = { wired: signature(node, "reference"), direct: directCutouts(node), saved: reference };
-    const followed = this.#needsCamera && state.hasTimedClip ? state.clip.id : null;
     this.#feeds.clip.follow(clip, () => loadClip(clip));
     this.#feeds.cutouts.follow(cutouts, () => loadCutouts(cutouts));
-    this.#feeds.camera.follow(followed, () => loadCamera(followed), followed && "Tracking the camera…");
+    if (!state.isDragging) this.#syncGuides();
+  }
+
+  /** The surface that an object follows depends on where it stands, so each edit asks again. */
+  #syncGuides() {
+    const { doc, text, clip, hasTimedClip, guides } = this.state;
+    const isNeeded = hasTimedClip && doc?.objects.some((item) => item.follow || item.perspective);
+    const references = isNeeded ? Math.max(...doc.objects.map((item) => item.reference ?? 0)) + 1 : 0;
+    const aspects = Array.from({ length: Math.min(references, MAX_OBJECTS) }, (_, index) => this.state.aspect(index));
+    const asked = isNeeded ? { id: clip.id, text, aspects, ground: groundSettings(this.node) } : null;
+    this.#feeds.guides.follow(asked, () => loadGuides(asked, doc), asked && !guides && "Reading the footage…");
   }
 
   /** For when the server has restarted, or a file has changed under the same name. */

@@ -1,6 +1,7 @@
 // What can be told about the editor's inputs by reading the graph, with nothing run.
 
 const ALWAYS = 0; // a node's mode when it is neither muted nor bypassed
+const SET_GROUND = "VideoAnydoorSetGround";
 const KEEP_WHOLE = "keep the whole picture";
 
 const widgetValue = (node, name) => node.widgets?.find((widget) => widget.name === name)?.value;
@@ -53,6 +54,14 @@ export function directCutouts(editor) {
     chain.unshift({ file, masked, whole, polarity: widgetValue(node, "mask_polarity") ?? "auto" });
   }
   return chain;
+}
+
+/** {horizon, field_of_view} of the graph's Set Ground node. With several, there is no telling which is meant. */
+export function groundSettings(editor) {
+  const found = (editor.graph?.nodes ?? []).filter(({ type, mode }) => type === SET_GROUND && mode === ALWAYS);
+  if (found.length !== 1) return {};
+  const value = (name) => (isWired(found[0], name) ? null : widgetValue(found[0], name));
+  return { horizon: value("set_horizon") ? value("horizon") : null, field_of_view: value("field_of_view") || null };
 }
 
 /** A number that changes when anything upstream of an input does; null when it is not wired. */

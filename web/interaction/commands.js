@@ -44,6 +44,8 @@ export function createCommands(state) {
     duplicateObject: () => commitNewObject(objects.withCopy(state.doc, selected())),
     restack: (step) => state.commit(objects.restacked(state.doc, selected(), step)),
     setObject: (changes) => state.commit(withObject(state.doc, selected(), changes)),
+    setHeight: (pixels) =>
+      state.commit(objects.withHeight(state.doc, selected(), state.placement(), state.frame, pixels)),
     switchShape: () => state.commit(objects.withOtherShape(state.doc, selected(), state.placement())),
 
     deleteObject() {

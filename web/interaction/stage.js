@@ -27,7 +27,8 @@ export function watchStage(stage, state, commands) {
     const others = backToFront(state.doc.objects).filter((object) => object !== selection.object);
     const keys = others.flatMap((object) => keyHandles(state.channel({ object, pin: null }), frame, toView));
     const shown = others.filter((object) => state.placement(object).isActive(frame)).reverse();
-    const isUnder = (object) => contains(state.placement(object).outline(frame), stage.toFrame(point));
+    const shapes = (placement) => [placement.outline(frame), placement.quad(frame)];
+    const isUnder = (object) => shapes(state.placement(object)).some((quad) => contains(quad, stage.toFrame(point)));
     const object = [selection.object, ...shown].find(isUnder);
     return nearest(keys, point, reach) ?? (object === undefined ? null : { type: "body", object, pin: null });
   }

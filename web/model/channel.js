@@ -21,7 +21,8 @@ export class Channel {
   /** The homography through which the track's curve is seen on `frame`. */
   lens(frame) {
     const { placement } = this;
-    return this.track.space === placement.space ? placement.space.toFrame(frame) : placement.toFrame(frame);
+    if (this.track.space !== placement.space) return placement.toFrame(frame);
+    return this.pin === null ? placement.space.toFrame(frame) : placement.canvasPinLens(frame);
   }
 
   /** The stored place for a key on `keyFrame` that is to show at `point` on `viewFrame`. */

@@ -125,3 +125,42 @@ export class Curve {
     if (travelled.at(-1) > 1e-9) this.#travelled = travelled;
   }
 }
+
+/** A Curve for each shot's own keys, read as one. `shotOf` gives a frame's shot. */
+export class ShotCurves {
+  #parts = [];
+
+  constructor(timed, values, handles, constantSpeed, shotOf) {
+    Object.assign(this, { values, shotOf });
+    const shots = timed.map(({ frame }) => shotOf(frame));
+    for (const shot of new Set(shots)) {
+      const [first, end] = [shots.indexOf(shot), shots.lastIndexOf(shot) + 1];
+      const [keys, rows, tips] = [timed, values, handles].map((list) => list?.slice(first, end));
+      this.#parts.push({ shot, first, last: end - 1, curve: new Curve(keys, rows, tips, constantSpeed) });
+    }
+  }
+
+  #partOn(frame) {
+    return this.#parts.findLast(({ shot }) => shot <= this.shotOf(frame)) ?? this.#parts[0];
+  }
+
+  at(frame) {
+    return this.#partOn(frame).curve.at(frame);
+  }
+
+  progress(frame) {
+    const { first, last, curve } = this.#partOn(frame);
+    return first + (last > first ? curve.progress(frame) : 0);
+  }
+
+  evaluate(progress) {
+    const { first, last, curve } = this.#parts.findLast((part) => part.first <= progress);
+    return progress < last ? curve.evaluate(progress - first) : this.values[last];
+  }
+
+  /** Across a cut, it holds and then jumps. */
+  controls(segment) {
+    const { first, last, curve } = this.#parts.findLast((part) => part.first <= segment);
+    return segment < last ? curve.controls(segment - first) : [0, 0, 1, 1].map((step) => this.values[segment + step]);
+  }
+}

@@ -67,7 +67,7 @@ export function withOtherShape(doc, object, placement) {
       const quad = track.quad(track.curve.values[index], aspect);
       return { ...timing(key), points: quad.map((point) => track.space.toStored(point, frame).map((v) => rounded(v))) };
     });
-    return withObject(doc, object, { box: undefined, corners });
+    return withObject(doc, object, { box: undefined, perspective: undefined, corners });
   }
   let angle = 0;
   const box = track.timed.map(({ key }) => {
@@ -78,6 +78,19 @@ export function withOtherShape(doc, object, placement) {
     return patched(timing(key), { ...storedBox(mean(key.points), size), angle: rounded(degrees(angle)) || undefined });
   });
   return withObject(doc, object, { corners: undefined, box });
+}
+
+/** The object with a height of `pixels` on `frame`, or with no key there for null. It starts on the ground. */
+export function withHeight(doc, object, placement, frame, pixels) {
+  const at = (key) => frameIndex(key.frame, placement.scene.frameCount);
+  const keys = placement.item.heights ?? [];
+  const [first] = placement.span;
+  const heights = keys.filter((key) => at(key) !== frame);
+  if (pixels !== null) {
+    if (!keys.length && frame > first) heights.push({ frame: first, pixels: 0 });
+    heights.push({ frame, ...keys.find((key) => at(key) === frame), pixels: rounded(pixels) });
+  }
+  return withObject(doc, object, { heights: heights.length ? heights.sort((a, b) => at(a) - at(b)) : undefined });
 }
 
 /** New pins at `points` of the reference. On a bent object they get keys that go along with the bend. */

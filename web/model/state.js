@@ -20,7 +20,7 @@ export class EditorState extends EventTarget {
   showsHelp = false;
   stroke = null; // the freehand line being drawn, in frame pixels
   clip = null;
-  camera = null;
+  guides = null;
   cutouts = [];
   hasMotionInput = false;
   lengthWithoutClip = DEFAULT_LENGTH;
@@ -142,11 +142,11 @@ export class EditorState extends EventTarget {
   get scene() {
     const canvas = this.doc?.canvas ?? DEFAULT_CANVAS;
     const size = this.clip?.size ?? [canvas.width, canvas.height];
-    const camera = this.camera?.toFrame.length === this.frameCount ? this.camera : null;
+    const guides = this.guides?.frameCount === this.frameCount ? this.guides : null;
     const known = this.#scene;
-    const isCurrent = known?.canvas === canvas && known.frameCount === this.frameCount && known.camera === camera;
+    const isCurrent = known?.canvas === canvas && known.frameCount === this.frameCount && known.guides === guides;
     if (!isCurrent || String(known.size) !== String(size))
-      this.#scene = new Scene(canvas, size, this.frameCount, camera);
+      this.#scene = new Scene(canvas, size, this.frameCount, guides);
     return this.#scene;
   }
 
@@ -154,9 +154,13 @@ export class EditorState extends EventTarget {
     return this.cutouts[this.doc.objects[object].reference ?? 0] ?? null;
   }
 
+  aspect(reference) {
+    return (this.cutouts[reference]?.aspect ?? 1) / (this.clip?.pixelAspect ?? 1);
+  }
+
   placement(object = this.selection.object) {
-    const aspect = (this.cutout(object)?.aspect ?? 1) / (this.clip?.pixelAspect ?? 1);
-    return this.scene.place(this.doc.objects[object], aspect);
+    const item = this.doc.objects[object];
+    return this.scene.place(item, this.aspect(item.reference ?? 0), object);
   }
 
   pinColours(object = this.selection.object) {

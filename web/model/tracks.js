@@ -1,6 +1,6 @@
 // A list of keys and the curve through it. Keys are "stored" as the document has them; the curve runs in a KeySpace.
 
-import { Curve, inTimeOrder, lastAtMost } from "./curves.js";
+import { Curve, ShotCurves, inTimeOrder, lastAtMost } from "./curves.js";
 import {
   IDENTITY,
   add,
@@ -23,8 +23,18 @@ export const rounded = (value, places = 3) => Number(value.toFixed(places));
 export class KeySpace {
   #fromFrame = [];
 
-  constructor(frameCount, stretch = [1, 1], camera = null) {
-    Object.assign(this, { frameCount, stretch, camera });
+  constructor(frameCount, stretch = [1, 1], camera = null, cuts = []) {
+    Object.assign(this, { frameCount, stretch, camera, cuts });
+  }
+
+  shotOf(frame) {
+    return this.cuts.filter((cut) => cut <= frame).length;
+  }
+
+  /** Keys in different shots have nothing to do with each other. */
+  curve(timed, rows, handles = null, constantSpeed = false) {
+    if (!this.cuts.length) return new Curve(timed, rows, handles, constantSpeed);
+    return new ShotCurves(timed, rows, handles, constantSpeed, (frame) => this.shotOf(frame));
   }
 
   toFrame(frame) {
@@ -83,7 +93,7 @@ class Track {
         (handle) => handle && subtract(this.space.fromStored(add(this.anchor(key), handle), frame), rows[index]),
       ),
     );
-    return new Curve(this.timed, rows, handles, this.constantSpeed);
+    return this.space.curve(this.timed, rows, handles, this.constantSpeed);
   }
 }
 
@@ -168,7 +178,7 @@ export class CornerTrack extends Track {
   constructor(keys, space) {
     super(keys, space, false);
     const rows = this.timed.map(({ frame, key }) => key.points.flatMap((point) => space.fromStored(point, frame)));
-    this.curve = new Curve(this.timed, rows);
+    this.curve = space.curve(this.timed, rows);
   }
 
   position(row) {

@@ -11,6 +11,13 @@ const EASES = {
   hold: ["Hold", "Stay still, then jump to the next key"],
 };
 
+const STANCES = [
+  ["stands", "Stands"],
+  ["flies", "Flies"],
+  ["worn", "Worn"],
+];
+const MOST_WATERLINE = 90; // per cent
+
 const row = (...children) => h("div.row", {}, ...children);
 const section = (title, tools, ...children) =>
   h("section", {}, h("header", {}, title, h("span.gap"), tools), ...children);
@@ -19,12 +26,25 @@ export function inspector(state, commands, referenceElement) {
   const shape = () => {
     if (!state.doc) return null;
     const { object, pin, track, owner } = state.channel();
-    return [object, pin, track.kind, owner.hidden?.length, state.cutouts.length, state.placement().item.reference];
+    return [
+      object,
+      pin,
+      track.kind,
+      state.placement().track.kind,
+      owner.hidden?.length,
+      state.cutouts.length,
+      state.placement().item.reference,
+    ];
   };
   const build = (ui) => {
     if (!state.doc) return [];
     const parts = [ui, state, commands];
-    return [objectSection(...parts), keySection(...parts), pinSection(...parts, referenceElement)];
+    return [
+      objectSection(...parts),
+      keySection(...parts),
+      groundSection(...parts),
+      pinSection(...parts, referenceElement),
+    ];
   };
   return new Panel(h("div.inspector"), shape, build);
 }
@@ -78,7 +98,7 @@ function objectSection(ui, state, commands) {
     row(rangeFields(ui, state, ["From", "To"], () => item().range ?? WHOLE_CLIP, commands.setRangeEnd)),
     row(
       flag("Mirror", "Flip the cut-out left to right", "mirror"),
-      flag("Follow", "Fix the keys to the scene as the camera moves", "follow"),
+      flag("Follow", "Fix the keys to the surface under the object as the camera moves", "follow"),
       flag("Surface", "It lies on a surface, as a logo does, and takes its shading", "on_surface"),
     ),
     row(
@@ -87,6 +107,51 @@ function objectSection(ui, state, commands) {
         "Move each corner freely, for perspective",
         () => !item().box?.length,
         commands.switchShape,
+      ),
+    ),
+  );
+}
+
+function groundSection(ui, state, commands) {
+  const item = () => state.placement().item;
+  const hasHeightKey = () => state.placement().heights.some(({ frame }) => frame === state.frame);
+  return section(
+    "Ground",
+    [
+      ui.button({
+        label: "Delete the lift's key on this frame",
+        glyph: "bin",
+        run: () => commands.setHeight(null),
+        enabled: hasHeightKey,
+      }),
+    ],
+    row(
+      ui.choice(
+        "Stance",
+        STANCES,
+        () => item().stance ?? "stands",
+        (stance) => commands.setObject({ stance: stance === "stands" ? undefined : stance }),
+      ),
+      item().box?.length &&
+        ui.toggle(
+          "Perspective",
+          "After the first key, take the size from the place on the ground",
+          () => item().perspective,
+          (on) => commands.setObject({ perspective: on || undefined }),
+        ),
+    ),
+    row(
+      ui.number(
+        "Lift",
+        () => state.placement().lift(state.frame),
+        (pixels) => commands.setHeight(pixels / state.scene.stretch[1]),
+        { min: 0 },
+      ),
+      ui.number(
+        "Waterline %",
+        () => (item().waterline ?? 0) * 100,
+        (share) => commands.setObject({ waterline: share / 100 || undefined }),
+        { min: 0, max: MOST_WATERLINE },
       ),
     ),
   );
