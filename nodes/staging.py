@@ -11,6 +11,7 @@ from ..videoanydoor_core.job import Staging as CoreStaging
 from ..videoanydoor_core.media.mask_polarity import POLARITIES
 from ..videoanydoor_core.motion.document import MAX_OBJECTS
 from ..videoanydoor_core.scene.settings import GRADE_HELP, MOST_GAIN, MOST_STOPS, STRONGEST, Grade, MatchSettings
+from ..videoanydoor_core.scene.world import SHUTTER_HELP
 from .account import accounted
 from .convert import to_clip, to_numpy
 from .sockets import CATEGORY, Motion, References, Staging, video_input
@@ -46,21 +47,33 @@ class Harmonize(io.ComfyNode):
             tooltip="A logo or garment has `surface` at 1, and a face `light` at 0, unless you move that strength. "
             "On, they take all of them as they stand here.",
         )
+        shutter = io.Float.Input(
+            "shutter",
+            default=0.0,
+            min=0,
+            max=360,
+            step=1,
+            optional=True,
+            tooltip=f"{SHUTTER_HELP} At 0 it is measured.",
+        )
         return io.Schema(
             node_id="VideoAnydoorBelonging",
             display_name="Harmonize",
             category=CATEGORY,
             description="How closely objects match the footage: 0 is off, 1 is what the footage calls for.",
             search_aliases=["belonging", "match"],
-            inputs=[*strengths, staging_input(), override],
+            inputs=[*strengths, staging_input(), override, shutter],
             outputs=[Staging.Output("staging")],
         )
 
     @classmethod
-    def execute(cls, staging: CoreStaging | None = None, override: bool = False, **strengths: float) -> io.NodeOutput:
+    def execute(
+        cls, staging: CoreStaging | None = None, override: bool = False, shutter: float = 0, **strengths: float
+    ) -> io.NodeOutput:
         staging = staging or CoreStaging()
         chosen = {name: value for name, value in strengths.items() if override or value != getattr(MatchSettings, name)}
-        return io.NodeOutput(replace(staging, match={**staging.match, **chosen}))
+        world = replace(staging.world, shutter=shutter or staging.world.shutter)
+        return io.NodeOutput(replace(staging, match={**staging.match, **chosen}, world=world))
 
 
 class GradeObject(io.ComfyNode):

@@ -72,16 +72,25 @@ def analyse(job: Job, estimate_light: LightEstimator = bundled_light, progress: 
         plate = clean_plate(clip, staging.removals, staging.holdouts, progress)
     if plate is not None and plate.invented > _WORTH_TELLING:
         note(f"No frame shows {plate.invented:.0%} of the background behind what was removed, so that was invented.")
-    scene, world = Scene(objects, (), (), holdout, plate), staging.world
-    removed = [removal.masks for removal in staging.removals]
-    if any(item.needs_ground for item in objects):
-        casters = (*world.casters, *removed)
-        may_have_sun = world.sun != OVERCAST and bool(world.sun or world.shadow_mark or casters)
-        ground = find_ground(clip, replace(world, casters=casters), objects, may_have_sun, progress)
-        scene = replace(scene, ground=ground, daylight=find_daylight(clip, world, casters, ground))
-    scene = analyse_plate(clip, scene, estimate_light, _drawn, union([*staging.holdouts, *removed]), progress)
+    scene = _on_the_ground(Scene(objects, (), (), holdout, plate), job, progress)
+    scene = analyse_plate(clip, scene, staging, estimate_light, _drawn, progress)
     note_cuts(scene.cuts)
     return scene
+
+
+def _on_the_ground(scene: Scene, job: Job, progress: Progress) -> Scene:
+    """With its ground and its sun, and what covers each object, if anything needs them."""
+    clip, world, objects = job.clip, job.staging.world, scene.objects
+    if world.geometry is None and not any(item.needs_ground for item in objects):
+        return scene
+    casters = (*world.casters, *(removal.masks for removal in job.staging.removals))
+    may_have_sun = world.sun != OVERCAST and bool(world.sun or world.shadow_mark or casters)
+    ground = find_ground(clip, replace(world, casters=casters), objects, may_have_sun, progress)
+    if world.geometry is not None:
+        from .analysis.occlusion import occluders
+
+        objects = tuple(replace(item, cover=occluders(world.geometry, item, ground, clip)) for item in objects)
+    return replace(scene, objects=objects, ground=ground, daylight=find_daylight(clip, world, casters, ground))
 
 
 def _drawn(item: SceneObject, frame: int, area: Rect) -> np.ndarray:

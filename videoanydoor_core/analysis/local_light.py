@@ -12,7 +12,7 @@ from ..imaging.transfer import to_linear
 from ..media.frames import Frame
 from ..media.thumbnails import colours_at
 from ..scene.daylight import Daylight
-from ..scene.footing import Footing, base_of
+from ..scene.footing import Footing
 from ..scene.ground import Ground
 from ..scene.mattes import Matte
 from ..scene.scene import LocalLight, SceneObject
@@ -42,7 +42,7 @@ class LocalLightMeter:
         self._grounded = np.ones(len(item.placement.active))
 
     def read(self, index: int, frame: Frame) -> None:
-        base, points = base_of(self._object.placement, index), self._probe_points(index)
+        base, points = self._object.bases[index], self._probe_points(index)
         above = np.column_stack([np.full(len(_SKY_PROBES), base[0]), base[1] * _SKY_PROBES])
         colours = colours_at(frame, np.concatenate([above, points.reshape(-1, 2)]), self._size)
         self._grounded[index] = self._has_ground(index, base, colours[: len(above)])
@@ -66,7 +66,7 @@ class LocalLightMeter:
     def _probe_points(self, index: int) -> np.ndarray:
         """[rows, columns, points, 2] frame pixels. With no sun there is one row, under the object."""
         placement, sun = self._object.placement, self._daylight[index].sun
-        footing = Footing.under(placement, self._ground, index)
+        footing = Footing.under(self._object, self._ground, index)
         width, height = np.ptp(placement.corners[index], axis=0) / placement.sizes[index]
         reach = np.array([width / (_COLUMNS - 1), min(width, height) / 3])
         places = np.column_stack([np.linspace(-width / 2, width / 2, _COLUMNS), np.full(_COLUMNS, reach[1])])[None]

@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import runs_of
+from ..job import Staging
 from ..media.clips import Clip
 from ..media.frames import Frame
 from ..media.thumbnails import thumbnail
 from ..progress import Progress
 from ..scene.daylight import Daylight
-from ..scene.mattes import Matte
+from ..scene.mattes import union
 from ..scene.scene import PlateAnalysis, Scene, SceneObject
 from ..tracking.cuts import CutDetector
 from .light import LightEstimator, LightMeter
@@ -24,13 +25,10 @@ from .surface import SurfaceMeter
 
 
 def analyse_plate(
-    clip: Clip, scene: Scene, estimate_light: LightEstimator, draw: Draw, hidden: Matte | None, progress: Progress
+    clip: Clip, scene: Scene, staging: Staging, estimate_light: LightEstimator, draw: Draw, progress: Progress
 ) -> Scene:
-    """`scene` with its analyses, cuts and shade. Only the frames that have an object are read.
-
-    `hidden` is 1 where the footage shows something other than the ground.
-    """
-    meters = [_Meters(item, clip, scene, estimate_light, draw, hidden) for item in scene.objects]
+    """`scene` with its analyses, cuts and shade. Only the frames that have an object are read."""
+    meters = [_Meters(item, clip, scene, staging, estimate_light, draw) for item in scene.objects]
     shown = np.flatnonzero(np.any([item.placement.active for item in scene.objects], axis=0))
     indices = range(max(shown[0] - 1, 0), shown[-1] + 1)  # grain is measured against the frame before
     previous, detector = None, CutDetector(indices.start)
@@ -53,18 +51,17 @@ class _Meters:
     """All that is measured at one object's place."""
 
     def __init__(
-        self,
-        item: SceneObject,
-        clip: Clip,
-        scene: Scene,
-        estimate_light: LightEstimator,
-        draw: Draw,
-        hidden: Matte | None,
+        self, item: SceneObject, clip: Clip, scene: Scene, staging: Staging, estimate_light: LightEstimator, draw: Draw
     ) -> None:
         self._active = item.placement.active
-        self._light, self._optics = LightMeter(item, clip, estimate_light), OpticsMeter(item, clip, draw)
+        self._light, self._optics = (
+            LightMeter(item, clip, estimate_light),
+            OpticsMeter(item, clip, draw, staging.world.shutter),
+        )
         self._surface, self._local = SurfaceMeter(item), None
         if scene.ground and item.needs_ground:
+            covers = (*staging.holdouts, *(removal.masks for removal in staging.removals), item.cover)
+            hidden = union([matte for matte in covers if matte is not None])
             self._local = LocalLightMeter(item, clip.size, scene.ground, scene.daylight, hidden)
 
     def read(self, index: int, frame: Frame, previous: Frame | None, small: np.ndarray) -> None:

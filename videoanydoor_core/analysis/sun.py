@@ -25,14 +25,15 @@ from ..scene.world import LOWEST_SUN, ShadowMark, Sun, World
 from ..tracking.cuts import find_cuts
 
 _VIEWS = 4
-_CELLS = 48  # to a caster's size
+_CELLS = 56  # to a caster's size
 _WINDOW = 3.0  # sizes around its base
 _SMALLEST = 12  # pixels
 _ELEVATIONS = (10, 18, 28, 40, 53, 67)
 _HIGHEST = 85
-_LEAST_STEP = 0.5  # in the logarithm of light
-_LEAST_AREA = 0.04  # square sizes of shadow in sight
-_LEAST_EDGE = 0.6  # the share of the step that is made at the shadow's outline; a sky's shadow has no outline
+_LEAST_STEP = 0.6  # in the logarithm of light
+_LEAST_AREA = 0.015  # square sizes of shadow in sight
+_LEAST_EDGE = 0.7  # the share of the step that is made at the shadow's outline; a sky's shadow has no outline
+_HUES = 0.9, 0.35  # how far its warmth and its green may stray
 _RING = np.ones((5, 5), np.uint8)
 
 
@@ -44,7 +45,7 @@ def find_daylight(clip: Clip, world: World, casters: Sequence[Masks], ground: Gr
     if mark := world.shadow_mark:
         found, shot = Daylight(sun_from_mark(mark, clip, ground)), next(shot for shot in shots if mark.frame in shot)
     else:
-        shot = max(shots, key=lambda shot: sum(not masks.area(frame).is_empty for masks in casters for frame in shot))
+        shot = max(shots, key=lambda shot: sum(len(_shown(masks, shot)) for masks in casters))
         found = _from_views([view for masks in casters for view in _views(clip, masks, shot, ground)])
     if found.sun:
         note(f"The shadow shows a sun at azimuth {found.sun.azimuth:.0f} and elevation {found.sun.elevation:.0f}.")
@@ -88,7 +89,7 @@ class _View:
 
     def shadow(self, sun: Sun) -> tuple[np.ndarray, np.ndarray]:
         """What would show of its shadow, and a ring around that."""
-        plan = hidden_sun(self.body, self.footing.shadow_per_height(self.ground, self.frame, sun), _CELLS // 2)
+        plan = hidden_sun(self.body, self.footing.shadow_per_height(self.ground, self.frame, sun), _CELLS)
         shadow = plan.seen(self.to_picture, Rect(0, 0, *self.is_ground.shape[::-1]))
         return shadow * self.is_ground, (cv2.dilate(shadow, _RING) - shadow) * self.is_ground
 
@@ -103,10 +104,11 @@ class _View:
         inside, around = shadow > 0.7, ring > 0.6
         if inside.sum() < _LEAST_AREA * _CELLS**2 or not around.any():
             return None
+        # The true shadow may be wider than this one, so only the lighter part of the ring is taken for lit.
+        around &= self.colours[..., 0] >= np.percentile(self.colours[around, 0], 30)
         shaded, lit = np.median(self.colours[inside], axis=0), np.median(self.colours[around], axis=0)
         drop, is_dark = lit[0] - shaded[0], self.darkness[inside].mean() > 0.6
         is_shadow = is_dark and drop > _LEAST_STEP and drop > _LEAST_EDGE * (self.lit - shaded[0])
-        lit = np.median(self.colours[around & (self.colours[..., 0] >= lit[0])], axis=0)
         return ShadeStep(lit, shaded - lit) if is_shadow else None
 
 
@@ -128,8 +130,13 @@ def _from_views(views: Sequence[_View]) -> Daylight:
     return Daylight(sun, (steps[len(steps) // 2],))
 
 
+def _shown(masks: Masks, shot: range) -> list[int]:
+    """One mask alone marks the caster on the first frame."""
+    return [frame for frame in shot if not (masks.area(frame).is_empty or (masks.is_still and frame))]
+
+
 def _views(clip: Clip, masks: Masks, shot: range, ground: Ground) -> Iterator[_View]:
-    shown = [frame for frame in shot if not masks.area(frame).is_empty]
+    shown = _shown(masks, shot)
     for index in sorted({shown[int(at)] for at in (np.arange(_VIEWS) + 0.5) * len(shown) / _VIEWS} if shown else ()):
         solid = (masks[index] >= 0.5).view(np.uint8)
         _, parts, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(solid, _RING))
@@ -166,6 +173,13 @@ def _view(frame: Frame, index: int, caster: np.ndarray, others: np.ndarray, grou
     levels = colours[..., 0]
     lit = float(np.percentile(levels[is_ground], 55))
     darkness = ((lit - levels) / np.clip(lit - np.percentile(levels[is_ground], 2), 0.6, 1.1)).clip(0, 1)
+    # A shadow has about the ground's hue, and starts at what casts it.
+    warmth, green = np.moveaxis(colours[..., 1:] - np.median(colours[is_ground, 1:], axis=0), -1, 0)
+    darkness *= (np.abs(warmth + _HUES[0] / 2) < _HUES[0]) & (np.abs(green) < _HUES[1])
+    own = cv2.dilate(resized(caster[area.slices], small), _RING) > 0.2
+    is_dark = cv2.morphologyEx((darkness > 0.5).view(np.uint8), cv2.MORPH_OPEN, _RING[:2, :2])
+    parts = cv2.connectedComponents(cv2.dilate(is_dark, _RING) | own)[1]
+    darkness *= np.isin(parts, parts[own])
     to_picture = scale_and_shift(*np.divide(small, area.size)) @ scale_and_shift(1, 1, -area.left, -area.top)
     return _View(
         body,

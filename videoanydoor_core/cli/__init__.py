@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -46,6 +47,8 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(*arguments, **settings)
         for name in (None, "store"):
             self.register("action", name, _StoreWithoutLoss)
+        # As from Python 3.14, so that `--sun -120,35` is a value and not an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help)\n")

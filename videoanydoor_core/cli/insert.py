@@ -17,6 +17,7 @@ from ..tracking.prompts import CORNERS, parse_numbers
 from .ground_arguments import motion_with, world_from
 from .insert_arguments import add_arguments, check, given
 from .options import model_from
+from .sun_arguments import with_sun
 
 if TYPE_CHECKING:
     from ..applications.subject import Subject
@@ -37,7 +38,14 @@ def run(options: argparse.Namespace) -> None:
     from ..media.frame_folder import open_clip
 
     check(options)
-    masks = (options.replace, options.ride_on, *(options.behind or ()), options.depth, options.geometry)
+    masks = (
+        options.replace,
+        options.ride_on,
+        *(options.behind or ()),
+        options.depth,
+        options.geometry,
+        options.sun_from,
+    )
     inputs = filter(None, (options.video, *options.objects, options.motion, *masks, options.weights))
     extras = options.mask_out, options.layer_out, options.passes, f".{options.passes_format or 'exr'}"
     clip = open_clip(options.video, options.rate)
@@ -78,8 +86,8 @@ def _staging(options: argparse.Namespace, clip: Clip) -> Staging:
     holdouts = [read_masks(path, clip, options.mask_polarity, "holdout") for path in options.behind or ()]
     if options.depth:
         holdouts.append(nearer_than(read_levels(options.depth, clip), options.behind_depth, True, clip))
-    grades, world = tuple(options.grades or ()), world_from(options, clip)
-    return Staging(given(options, MatchSettings), tuple(holdouts), grades=grades, world=world)
+    world = with_sun(replace(world_from(options, clip), shutter=options.shutter), options, clip)
+    return Staging(given(options, MatchSettings), tuple(holdouts), grades=tuple(options.grades or ()), world=world)
 
 
 def _subject(path: Path, options: argparse.Namespace, clip: Clip) -> Subject:

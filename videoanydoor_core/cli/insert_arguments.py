@@ -23,10 +23,12 @@ from ..scene.settings import (
     MatchSettings,
     PaintScope,
 )
+from ..scene.world import SHUTTER_HELP
 from ..tracking.prompts import CORNERS
 from .ground_arguments import add_ground_arguments
 from .mask_options import add_mask_polarity
-from .options import add_model_options, whole_number_from
+from .options import add_model_options, typed, whole_number_from
+from .sun_arguments import add_sun_arguments
 
 _MASKS = "MASK.png|MASK_DIR|MASK.mp4"
 
@@ -43,11 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--draft", action="store_true", help="no diffusion: the warped reference, composited")
     add("--whole-picture", action="store_true", help="do not cut out an OBJECT that has no alpha")
-    add("--rate", type=_typed(_rate), metavar="FPS", help="of numbered frames, such as 25 or 30000/1001 (default 24)")
+    add("--rate", type=typed(_rate), metavar="FPS", help="of numbered frames, such as 25 or 30000/1001 (default 24)")
     _add_motion(parser)
     _add_outputs(parser.add_argument_group("output").add_argument)
     _add_holdouts(parser)
     add_ground_arguments(parser)
+    add_sun_arguments(parser)
     _add_replacing(parser)
     _add_picture(parser)
     add_model_options(parser)
@@ -56,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_motion(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     described = "the object's box on a frame, counted from 0; `last` is the last frame"
-    add("--box", type=_typed(parse_box), nargs="+", action="extend", metavar="FRAME:X,Y,W,H", help=described)
+    add("--box", type=typed(parse_box), nargs="+", action="extend", metavar="FRAME:X,Y,W,H", help=described)
     add("--motion", type=Path, metavar="FILE", help="a motion document, or tracks from another tool")
     described = "take the place of what is masked: on the first frame, to be tracked, or on every frame"
     add("--replace", type=Path, metavar=_MASKS, help=described)
@@ -103,10 +106,12 @@ def _add_picture(parser: argparse.ArgumentParser) -> None:
         described = f"{control.metadata['help']} (default {control.default:g})"
         add(f"--{control.name.replace('_', '-')}", type=float, metavar="S", help=described)
 
+    add("--shutter", type=float, metavar="DEGREES", help=SHUTTER_HELP)
+
     described = "On top of the match. N picks one object of the motion, from 0. Each may be repeated."
     add = parser.add_argument_group("grade", described).add_argument
     for name, form in (("exposure", "STOPS"), ("tint", "R,G,B"), ("saturation", "S")):
-        grade = _typed(_grade(name, form))
+        grade = typed(_grade(name, form))
         add(f"--{name}", dest="grades", type=grade, action="append", metavar=f"[N:]{form}", help=GRADE_HELP[name])
 
     add = parser.add_argument_group("with a model").add_argument
@@ -119,16 +124,6 @@ def _add_picture(parser: argparse.ArgumentParser) -> None:
         )
     add("--shadow-reach", type=float, default=0, metavar="S", help=REACH_HELP)
     add("--crop-size", type=whole_number_from(0, MOST_CROP_SIZE), default=0, metavar="PIXELS", help=CROP_SIZE_HELP)
-
-
-def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    def checked(text: str) -> Any:
-        try:
-            return parse(text)
-        except InputError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return checked
 
 
 def _rate(text: str) -> Fraction:

@@ -6,9 +6,10 @@ import argparse
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..diffusion.settings import PRESETS, SPEEDS, choose_settings
+from ..errors import InputError
 from ..progress import terminal_progress
 
 if TYPE_CHECKING:
@@ -46,3 +47,13 @@ def whole_number_from(least: int, most: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def checked(text: str) -> Any:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked

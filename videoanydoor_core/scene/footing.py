@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..motion.placement import Placement
 from .ground import Ground
+from .scene import SceneObject
 from .world import Sun
 
 # Radians at which the ground is seen. Where the horizon is only estimated, a thing above it most likely stands lower.
@@ -38,8 +38,8 @@ class Footing:
         return cls(np.column_stack([right, np.cross(up, right), up]), ground.lens, distance, depression)
 
     @classmethod
-    def under(cls, placement: Placement, ground: Ground, frame: int) -> Footing:
-        return cls.at(ground, frame, base_of(placement, frame), placement.sizes[frame])
+    def under(cls, item: SceneObject, ground: Ground, frame: int) -> Footing:
+        return cls.at(ground, frame, item.bases[frame], item.placement.sizes[frame])
 
     @cached_property
     def camera(self) -> np.ndarray:
@@ -71,14 +71,3 @@ class Footing:
         azimuth = np.radians(sun.azimuth)
         away = (ground.axes[frame] @ (-np.sin(azimuth), np.cos(azimuth), 0)) @ self.to_camera[:, :2]
         return away / max(np.linalg.norm(away), 1e-6) / np.tan(np.radians(sun.elevation))
-
-
-def lift_of(placement: Placement, frame: int) -> np.ndarray:
-    """[2] frame pixels from its place on the ground to where it is drawn."""
-    return np.zeros(2) if placement.lift is None else placement.lift[frame]
-
-
-def base_of(placement: Placement, frame: int) -> np.ndarray:
-    """[2]: the frame pixel of the ground at the front of it."""
-    corners = placement.corners[frame]
-    return np.array([corners[:, 0].mean(), corners[:, 1].max()]) - lift_of(placement, frame)

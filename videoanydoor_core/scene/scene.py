@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -29,6 +30,16 @@ class SceneObject:
     stance: Literal["stands", "flies", "worn", "lies"] = "stands"  # what lies is on a surface, or fitted to one
     waterline: float = 0  # the share of its height that is under water
     cover: Matte | None = None  # 1 where the footage is nearer than this object
+
+    @cached_property
+    def bases(self) -> np.ndarray:
+        """[T, 2] frame pixels: where it meets the ground or the water, or would if it were not lifted."""
+        return self.placement.bases(self.waterline)
+
+    @cached_property
+    def lifts(self) -> np.ndarray:
+        """[T, 2] frame pixels from there to where it is drawn."""
+        return np.zeros_like(self.bases) if self.placement.lift is None else self.placement.lift
 
     @property
     def needs_ground(self) -> bool:

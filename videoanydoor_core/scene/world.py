@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from ..errors import InputError
 from .settings import require_within
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ OVERCAST: Literal["none"] = "none"
 LOWEST_SUN = 2.0  # degrees
 FIELDS_OF_VIEW = (2.0, 150.0)  # degrees
 FARTHEST_ROW = 1e6
+SHUTTER_HELP = "The shutter angle for motion blur, in degrees, in place of the one that the footage shows."
+MARK = "[FRAME:]X,Y,X,Y,X,Y"
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,22 @@ class World:
             require_within("The field of view", self.field_of_view, *FIELDS_OF_VIEW)
         if self.shutter is not None:
             require_within("The shutter angle", self.shutter, 0, 360)
+
+
+def parse_sun(text: str) -> Sun | Literal["none"]:
+    if text.strip().lower() == OVERCAST:
+        return OVERCAST
+    try:
+        azimuth, elevation = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"{text!r} is not AZIMUTH,ELEVATION in degrees, such as 120,35, or none.") from None
+    return Sun(azimuth, elevation)
+
+
+def parse_mark(text: str) -> ShadowMark:
+    frame, _, points = text.rpartition(":")
+    try:
+        base_x, base_y, top_x, top_y, tip_x, tip_y = map(float, points.split(","))
+        return ShadowMark((base_x, base_y), (top_x, top_y), (tip_x, tip_y), int(frame or 0))
+    except ValueError:
+        raise InputError(f"{text!r} is not {MARK}: a thing's foot, its top, and the tip of its shadow.") from None

@@ -10,7 +10,7 @@ import numpy as np
 from ...geometry import Rect
 from ...imaging.alpha import over, scaled
 from ...imaging.filters import blur, smoothstep
-from ...scene.footing import Footing, lift_of
+from ...scene.footing import Footing
 from ...scene.ground import Ground
 from ..layers import Layers
 from ..water import ripples
@@ -36,7 +36,7 @@ class ReflectionPass:
         local, placement = self.caster.analysis.local_light, self.caster.object.placement
         if (area := self.caster.bounds(frame)) is None or local is None or not local.grounded[frame]:
             return None
-        spill, drop = int(_SPILL * placement.sizes[frame]), int(max(-2 * lift_of(placement, frame)[1], 0))
+        spill, drop = int(_SPILL * placement.sizes[frame]), int(max(-2 * self.caster.object.lifts[frame][1], 0))
         top = area.top + area.height // 3
         area = Rect(area.left - spill, top, area.right + spill, area.bottom + area.height + drop)
         return None if (shown := area.intersect(self.caster.frame_area)).is_empty else shown
@@ -46,9 +46,9 @@ class ReflectionPass:
         if (area := self.bounds(index)) is None or item.placement.number not in layers.objects or local is None:
             return
         (own, layer), size = layers.objects[item.placement.number], item.placement.sizes[index]
-        rise = np.sin(Footing.under(item.placement, self.ground, index).depression)
+        rise = np.sin(Footing.under(item, self.ground, index).depression)
         contact = own.top + _contact_rows(cv2.extractChannel(layer, 3), _STEEPEST_BASE * rise, size)
-        contact -= lift_of(item.placement, index)[1]
+        contact -= item.lifts[index][1]
         columns, rows = (np.arange(*ends, dtype=np.float32) + 0.5 for ends in (area[::2], area[1::2]))
         contact = np.interp(columns, own.left + np.arange(own.width) + 0.5, contact).astype(np.float32)
         depth = (rows[:, None] - contact) / np.float32(own.height)

@@ -13,7 +13,7 @@ from ...geometry import Rect, project, scale_and_shift
 from ...imaging.resize import resized
 from ...scene.body import Body
 from ...scene.daylight import Daylight
-from ...scene.footing import Footing, lift_of
+from ...scene.footing import Footing
 from ...scene.ground import Ground
 from ...scene.shadows import Plan, hidden_sky, hidden_sun
 from ..layers import Layers
@@ -111,11 +111,11 @@ class ShadowPass:
 
     def _grounded(self, frame: int) -> np.ndarray:
         """From UVs to where the object would be if it were not lifted."""
-        return scale_and_shift(1, 1, *-lift_of(self._placement, frame)) @ self._placement.to_frame[frame]
+        return scale_and_shift(1, 1, *-self._object.lifts[frame]) @ self._placement.to_frame[frame]
 
     def _worked_out(self, frame: int) -> _Cast | None:
-        placement, lift, sun = self._placement, lift_of(self._placement, frame), self._daylight[frame].sun
-        footing, lowered = Footing.under(placement, self._ground, frame), scale_and_shift(1, 1, *-lift)
+        placement, lift, sun = self._placement, self._object.lifts[frame], self._daylight[frame].sun
+        footing, lowered = Footing.under(self._object, self._ground, frame), scale_and_shift(1, 1, *-lift)
 
         def silhouette(area: Rect, to_picture: np.ndarray) -> np.ndarray:
             layer = warp(self._object.asset, placement, frame, area, to_picture @ lowered)
@@ -141,10 +141,10 @@ class ShadowPass:
     def _pose(self, frame: int) -> np.ndarray:
         """All that the shadow's shape depends on, in sizes."""
         placement, sun = self._placement, self._daylight[frame].sun
-        footing = Footing.under(placement, self._ground, frame)
+        footing = Footing.under(self._object, self._ground, frame)
         points = np.vstack([placement.corners[frame], project(placement.to_frame[frame], placement.pin_targets[frame])])
         shape = (points - points[:4].mean(0)) / placement.sizes[frame]
-        parts = [shape.ravel(), lift_of(placement, frame) / placement.sizes[frame], [np.log(footing.depression) / 4]]
+        parts = [shape.ravel(), self._object.lifts[frame] / placement.sizes[frame], [np.log(footing.depression) / 4]]
         if sun:
             tip = project(footing.to_frame, np.array([(0, 0), footing.shadow_per_height(self._ground, frame, sun) / 4]))
             parts.append(4 * (tip[1] - tip[0]) / placement.sizes[frame])
