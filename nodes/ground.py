@@ -45,7 +45,7 @@ class SetGround(io.ComfyNode):
             node_id="VideoAnydoorSetGround",
             display_name="Set Ground",
             category=CATEGORY,
-            description="Gives the horizon, the lens or the scene's depth. What is left out is measured from the footage.",
+            description="Gives the horizon, the lens or the scene's depth. What is left out is measured.",
             search_aliases=["horizon", "geometry", "depth", "moge", "occlusion"],
             inputs=[
                 io.Boolean.Input("set_horizon", default=False, tooltip="Use `horizon`, instead of finding it."),

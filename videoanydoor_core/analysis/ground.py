@@ -117,9 +117,9 @@ def _view(
             return lens, plane.line, "supplied"
     if horizon is not None and is_sound(horizon):
         return lens, horizon, "measured"
-    if is_first and (lines := from_lines(footage.opening(), footage.size, known)) is not None:
-        if is_sound(horizon := lines.horizon @ to_start):
-            return lines.lens, horizon, "measured"
+    lines = from_lines(footage.opening(), footage.size, known) if is_first else None
+    if lines is not None and is_sound(horizon := lines.horizon @ to_start):
+        return lines.lens, horizon, "measured"
     row = from_casters(world.casters, shot.frames) if (shot.chain == np.eye(3)).all() else None
     if row is not None and is_sound(level(row)):
         return lens, level(row), "measured"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..media.masks import Masks
 
 LINES_SIZE = 400  # the longer side of the picture in which lines are found
-_FIELDS = np.array([20, 28, 35, 42, 48, 55, 62, 70, 80, 92.0])  # degrees
+_FIELDS = np.array([20, 28, 35, 42, 48, 55, 62, 70, 80.0])  # degrees
 _FIELD_DOUBT = 0.45  # the usual spread of a focal length's logarithm
 _MOST_ROLL = np.radians(20)
 _PITCHES = np.radians([-15, 65])  # beyond, a surface faces the camera and may be a wall
@@ -122,7 +122,7 @@ def from_lines(grey: np.ndarray, size: tuple[int, int], lens: np.ndarray | None 
     yaws = np.radians(np.arange(180))[:, None]
     directions = np.cos(yaws) * rights[:, None] + np.sin(yaws) * np.cross(ups, rights)[:, None]
     support = level.agreement(directions @ small.swapaxes(1, 2)) @ level.lengths / max(grey.shape)
-    best = int((4 * (support[:, :90] + support[:, 90:]).max(1) - unlikely).argmax())
+    best = int((2 * (support[:, :90] + support[:, 90:]).max(1) - unlikely).argmax())
     # Uprights that are nearly parallel suit a level camera, and also a long lens that looks down.
     receding = _Segments(*(each[np.abs(level.lines[:, 0]) > _RECEDING] for each in level))
     meeting = (receding.agreement(directions[best] @ small[best].T) @ receding.lengths).max() / max(grey.shape)

@@ -10,8 +10,8 @@ from ..imaging.alpha import scaled
 from ..imaging.resize import resized
 
 # An upright thing in the sun is less bright against its own shade than level ground is, and less warm.
-_DARKENING, _COOLING = 0.8, 0.6
-_WRAP = 0.05  # of the light behind it
+_DARKENING, _COOLING = 0.85, 0.6
+_WRAP = 0.03  # of the light behind it
 _WRAP_REACH = 0.025  # of its size
 _WRAP_CELLS = 1.2  # to that reach
 

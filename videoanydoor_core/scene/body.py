@@ -21,7 +21,7 @@ _FLATTEST_DISC = 0.15  # its height over its width in the picture
 _DEEPEST = 1.1  # a disc's radius over the outline's half thickness nearby; a car is not as deep as it is long
 _NEARBY = 0.6  # of the outline's longer side
 _ON_AXIS = 0.9  # the slope of the distance transform, which is 1 away from the medial axis
-_STEEPEST_BASE = 1.2  # depth over width; a lower edge that recedes faster is off the ground
+_STEEPEST_BASE = 1.7  # depth over width; a lower edge that recedes faster is off the ground
 _TOUCHING = 0.015  # sizes
 _SPAN = 0.3  # sizes to either side, over which a foot decides the depth of what is above it
 

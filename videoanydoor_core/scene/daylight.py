@@ -9,7 +9,7 @@ import numpy as np
 from ..imaging.filters import smoothstep
 from .world import Sun
 
-CLEAR_SKY = np.array([0.22, 0.26, 0.33], np.float32)  # the share of a clear day's light that reaches shade
+CLEAR_SKY = np.array([0.2, 0.24, 0.3], np.float32)  # the share of a clear day's light that reaches shade
 # From the logarithms of red, green and blue to their mean, how warm they are, and how green.
 OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [-0.5, 1, -0.5]], np.float32)
 _DARKEST = 0.004  # linear light; below it, a colour is mostly noise
@@ -54,8 +54,10 @@ class Daylight:
             offsets = colours - each.lit
             along = offsets[..., 0] / each.step[0]
             hue = (offsets[..., 1:] - along.clip(0, 1.2)[..., None] * each.step[1:]) / _HUE_TOLERANCE
-            is_known = 1 - smoothstep(np.hypot(hue[..., 0], hue[..., 1]), 1, 2)
             share = smoothstep(along, 0.2, 0.7)
+            # Deep shade gets less light from sunlit things than its edge does, and is bluer still.
+            warmth = np.maximum(hue[..., 0], hue[..., 0] / (1 + 2 * share))
+            is_known = 1 - smoothstep(np.hypot(warmth, hue[..., 1]), 1, 2)
             shaded = np.maximum(shaded, is_known * share * (1 - smoothstep(along, 2, 2.6)))
-            lit = np.maximum(lit, is_known * (1 - share))
+            lit = np.maximum(lit, np.maximum(is_known * (1 - share), smoothstep(-along, 0, 0.3)))
         return np.minimum(shaded, 1 - lit), lit

@@ -20,8 +20,9 @@ _SKY_CELLS = 96
 _SLICES = 20
 _DIRECTIONS = 48
 _FAINTEST = 0.012  # of the sky; less is dropped, so that the edit stays small
+_CREASE, _CREASE_LIP, _CREASE_HEIGHT = 0.025, 0.01, 0.04  # sizes
 _SUN_CELLS = 128  # to a size
-_PENUMBRA = 0.025  # its sigma, for each unit of distance from what casts it
+_PENUMBRA = 0.02  # its sigma, for each unit of distance from what casts it
 _SHARPEST = 0.01  # sizes
 _FIXED_POINT = 4  # bits
 _TO_OPENCV = scale_and_shift(1, 1, -0.5, -0.5)
@@ -79,6 +80,19 @@ def hidden_sky(body: Body) -> Plan:
     beyond = (np.maximum(offsets - half, 0) ** 2 for half in ((high - low) / 2).astype(np.float32)[::-1])
     fade = 1 - np.minimum(np.add.outer(*beyond) / SKY_REACH**2, 1) ** 2
     return Plan(np.maximum(hidden * fade - _FAINTEST, 0), np.linalg.inv(to_plan))
+
+
+def contact(body: Body) -> Plan:
+    """The dark crease where the body meets the ground, which is finer than `hidden_sky` resolves."""
+    is_low = body.centres[:, 2] < max(_CREASE_HEIGHT, body.centres[:, 2].min() + 1e-6)
+    places, radii = body.centres[is_low, :2], body.radii[is_low] + _CREASE_LIP
+    pad = radii[:, None] + 3 * _CREASE
+    low, high, scale = (places - pad).min(0), (places + pad).max(0), 1.5 / _CREASE
+    drawn = np.zeros(np.ceil((high - low) * scale).astype(int)[::-1], np.uint8)
+    _draw_discs(drawn, (places - low) * scale, radii * scale, np.zeros(2))
+    nearness = np.exp(-body.centres[:, 2].min() / _CREASE_HEIGHT) / 255
+    hidden = cv2.GaussianBlur(drawn * np.float32(nearness), (0, 0), _CREASE * scale)
+    return Plan(hidden, np.linalg.inv(scale_and_shift(scale, scale, *(-low * scale))))
 
 
 def hidden_sun(body: Body, per_height: np.ndarray, cells: int = _SUN_CELLS) -> Plan:

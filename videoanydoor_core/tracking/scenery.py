@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from ..geometry import on_frame, project, scale_and_shift
-from ..imaging.resize import grey_bytes, reduced_size
+from ..imaging.levels import as_bytes
+from ..imaging.resize import reduced_size, resized
 from ..media.clips import Clip
 from ..media.disk_cache import DiskCache
 from ..media.thumbnails import thumbnail
@@ -19,7 +20,7 @@ from ..progress import Progress, no_progress
 from .cuts import CutDetector
 
 _WORKING_SIZE = 720
-_CELLS = 600  # each holds one corner, so that a textured subject cannot outvote plain ground
+_CELLS = 520  # each holds one corner, so that a textured subject cannot outvote plain ground
 _SMALLEST_CELL = 8  # working pixels
 _CROWDED = 0.4  # of a cell
 _FAINTEST = 4e-6  # of a corner's smaller eigenvalue
@@ -30,7 +31,7 @@ _RETURN = 0.5  # working pixels by which a corner may miss its start on the way 
 _FLOW = {
     "winSize": (15, 15),
     "minEigThreshold": 1e-6,
-    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 0.01),
+    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
 }
 
 
@@ -88,7 +89,7 @@ def track_scenery(clip: Clip, progress: Progress = no_progress) -> Scenery:
         def pictures() -> Iterator[np.ndarray]:
             for index, frame in progress(enumerate(clip.frames()), clip.frame_count, "aligning"):
                 detector.add(thumbnail(frame))
-                kept[index] = grey = grey_bytes(frame.rgb, size)
+                kept[index] = grey = resized(cv2.cvtColor(as_bytes(frame.rgb), cv2.COLOR_RGB2GRAY), size, quick=True)
                 yield grey
 
         names, points = zip(*_corners_through(pictures()))
@@ -133,7 +134,9 @@ def _contrast(grey: np.ndarray) -> np.ndarray:
 def _flowed(before: np.ndarray, after: np.ndarray, points: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray]:
     """Where `points` have gone, and which of them flow back to where they were."""
     moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, points, None, maxLevel=levels, **_FLOW)
-    back = cv2.calcOpticalFlowPyrLK(after, before, moved, None, maxLevel=levels, **_FLOW)[0]
+    # A true match leads back to its start on the finest level alone.
+    home = cv2.OPTFLOW_USE_INITIAL_FLOW
+    back = cv2.calcOpticalFlowPyrLK(after, before, moved, points.copy(), maxLevel=0, flags=home, **_FLOW)[0]
     is_inside = ((moved > 2) & (moved < np.subtract(after.shape[::-1], 3))).all(1)
     return moved, (found.ravel() > 0) & is_inside & (np.linalg.norm(back - points, axis=1) < _RETURN)
 

@@ -11,15 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import project, scale_and_shift
+from ..geometry import on_frame, project, scale_and_shift
 from .scenery import Scenery
 
 NEAR, WIDE = 0.1, 0.5  # how far a surface is looked for, as shares of the frame's longer side
 _LONGEST_HOP = 30  # frames
 _SURVIVING = 0.6  # of the corners' weight, at the end of a hop
 _FEWEST = 8
+_CONVINCING = 12  # corners that agree; with fewer, a shorter hop is tried
 _TRIALS, _FINALISTS = 120, 6
-_TRACKED, _DRIFT = 0.5, 0.1  # working pixels that a corner may miss by, and as many more for each frame of a hop
+_TRACKED, _DRIFT = 0.5, 0.05  # working pixels that a corner may miss by, and as many more for each frame of a hop
+_SMEAR = 0.1  # and this share of its longest step, for blur and a rolling shutter
 _MATCHED = 1.0  # the same, when it is matched straight to an earlier frame
 _STRAYING = 1.8  # the same, for a corner on probation
 _ANCHORING = 120  # corners
@@ -61,15 +63,24 @@ def _solved(scenery: Scenery, shot: range, keyed: np.ndarray, path: np.ndarray, 
     chain = np.tile(np.eye(3), (shot.stop, 1, 1))
     for last in (shot[-1], shot[0]):
         frame, say, home = int(keyed[0]), np.ones(len(scenery.names[keyed[0]])), None
+        spot = np.array([*path[0], 1])
         while frame != last:
-            held = int(np.clip(frame, keyed[0], keyed[-1]))
-            place = chain[frame] @ np.linalg.solve(chain[held], [*(np.interp(held, keyed, axis) for axis in path.T), 1])
-            focus = np.clip(place[:2] / max(place[2], 1e-6), 0, scenery.size)
+            place = chain[frame] @ spot
+            if keyed[0] < frame <= keyed[-1] and not on_frame(_pixel(place), scenery.size):
+                # The object has travelled on. Not sooner, since on its way it may pass behind something.
+                place = np.array([*(np.interp(frame, keyed, axis) for axis in path.T), 1])
+                spot = np.linalg.solve(chain[frame], place)
+            focus = _pixel(place).clip(0, scenery.size)
             nearness = _nearness(scenery.points[frame], focus, reach * max(scenery.size))
-            frames, lasts = _hop(scenery, frame, last, say * nearness)
-            names, end = scenery.names[frame][lasts], int(frames[-1])
-            start, *ends = (scenery.at(each, names) for each in (frame, *frames))
-            steps, agreement = _surface(scenery, start, np.array(ends), (say * nearness)[lasts])
+            goal = last
+            while True:
+                frames, lasts = _hop(scenery, frame, goal, say * nearness)
+                names, end = scenery.names[frame][lasts], int(frames[-1])
+                start, *ends = (scenery.at(each, names) for each in (frame, *frames))
+                steps, agreement = _surface(scenery, start, np.array(ends), (say * nearness)[lasts])
+                if agreement.sum() >= _CONVINCING or len(frames) == 1:
+                    break
+                goal = int(frames[len(frames) // 2 - 1])
             chain[frames] = steps @ chain[frame]
             say = _say(scenery, frames, steps, names, agreement)
             weights = np.sqrt(agreement) * nearness[lasts]
@@ -81,6 +92,11 @@ def _solved(scenery: Scenery, shot: range, keyed: np.ndarray, path: np.ndarray, 
                 chain[frames] = chain[frames] @ np.linspace(np.eye(3), drift, len(frames) + 1)[1:]
             frame = end
     return _unit(chain[shot.start :])
+
+
+def _pixel(place: np.ndarray) -> np.ndarray:
+    """Of a homogeneous point. One behind the camera is far off, on its own side."""
+    return place[:2] / max(place[2], 1e-6)
 
 
 def _unit(homographies: np.ndarray) -> np.ndarray:
@@ -142,10 +158,12 @@ def _surface(
         half = max(scenery.size) / 2
         to_unit, pixel = scale_and_shift(1 / half, 1 / half, *np.divide(scenery.size, -2 * half)), scenery.pixel / half
         start, ends = project(to_unit, start), project(to_unit, ends)
-        fits, agreement = _consensus(start, ends, weights, (tolerance + _DRIFT * len(ends)) * pixel)
+        stride = np.median(np.linalg.norm(np.diff([start, *ends], axis=0), axis=-1), axis=1).max()
+        tolerance = (tolerance + _DRIFT * len(ends)) * pixel + _SMEAR * stride
+        fits, agreement = _consensus(start, ends, weights, tolerance)
         counted = agreement * weights / max(agreement @ weights, 1e-12)
         is_still = np.linalg.norm(project(fits, start) - start, axis=-1) @ counted < _STILL * pixel
-        if (np.linalg.det(fits) > _MOST_SHRUNK).all():
+        if np.count_nonzero(agreement > 0.1) >= _FEWEST and (np.linalg.det(fits) > _MOST_SHRUNK).all():
             return np.where(
                 is_still[:, None, None], np.eye(3), _unit(np.linalg.inv(to_unit) @ fits @ to_unit)
             ), agreement
@@ -160,18 +178,22 @@ def _consensus(
             misses = ((project(fits, start) - seen) ** 2).sum(-1) / tolerance**2
         return np.nan_to_num(1 / (1 + misses) ** 2)
 
+    def support(agreeing: np.ndarray) -> np.ndarray:
+        """Some homography fits any four corners, so the best four are no evidence."""
+        return np.sort(agreeing * weights)[..., :-4].sum(-1)
+
     # The frame on which the corners are furthest from home, as the camera may have come back by the last.
     far = ends[(np.linalg.norm(ends - start, axis=-1) @ weights).argmax()]
     rng = np.random.default_rng(0)
     sharpness = np.linspace(0.5, 2, _TRIALS)[:, None]  # some draws keep close to the point, and some range widely
     draws = np.argsort(rng.exponential(size=(_TRIALS, len(start))) / weights**sharpness)[:, :4]
     trials = agreement(_fitted(start[draws], far[draws], np.ones(draws.shape)), far)
-    agreeing = trials[np.argsort(trials @ weights)[-_FINALISTS:]]
+    agreeing = trials[np.argsort(support(trials))[-_FINALISTS:]]
     for _ in range(4):
         agreeing = agreement(_fitted(start, far, agreeing * weights**_SPREAD), far)
-    best = agreeing[(agreeing @ weights).argmax()]
+    best = agreeing[support(agreeing).argmax()]
     unmoved = agreement(np.eye(3), ends).min(0)
-    if _STILL_BONUS * unmoved @ weights > best @ weights:  # a fixed camera, and something large crossing the point
+    if _STILL_BONUS * support(unmoved) > support(best):  # a fixed camera, and something large crossing the point
         best = unmoved
     for _ in range(2):
         fits = _fitted(start, ends, best * weights**_SPREAD)

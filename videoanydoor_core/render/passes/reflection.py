@@ -17,10 +17,10 @@ from ..water import ripples
 from .objects import ObjectPass
 
 _STEEPEST_BASE = 1.0  # depth over width; a lower edge that recedes faster is off the ground
-_HEAD_ON, _GRAZING = 0.08, 0.55  # the share of the object's light that is mirrored
+_HEAD_ON, _GRAZING = 0.22, 0.55  # the share of the object's light that is mirrored
 _HIDDEN = 1.5  # it takes away more of the ground's light than that, since it hides the sky's own reflection
 _FADE = 1.2  # heights
-_SWAY = 0.1  # sizes, for the ripple of a doubling of light
+_SWAY = 0.07  # sizes, for the ripple of a doubling of light
 _SMOOTH, _ROUGH = 0.015, 0.12  # sigma at the far end, in heights
 _SPILL = 0.25  # sizes
 

@@ -15,7 +15,7 @@ from ...scene.body import Body
 from ...scene.daylight import Daylight
 from ...scene.footing import Footing
 from ...scene.ground import Ground
-from ...scene.shadows import Plan, hidden_sky, hidden_sun
+from ...scene.shadows import Plan, contact, hidden_sky, hidden_sun
 from ..layers import Layers
 from ..motion_blur import smeared, streak
 from ..optics import blur_reach
@@ -23,7 +23,8 @@ from ..warp import outline, warp
 from ..water import above_water
 from .objects import ObjectPass
 
-_SKY_LOST = 0.85  # of what the body hides; the body sends the rest back
+_SKY_LOST = 0.75  # of what the body hides; the body sends the rest back
+_CREASE = 0.35  # of the light that is left
 _SKY_CELLS, _SUN_CELLS, _SHADE_CELLS = 64, 192, 40  # to the object's size, as each is drawn
 # How far a pose may be from one whose shadow is known, in sizes, before it gets its own.
 _SAME_UNDER_SKY, _SAME_UNDER_SUN = 0.012, 0.002
@@ -32,6 +33,7 @@ _KNOWN_KEPT = 8
 
 class _Cast(NamedTuple):
     sky: Plan
+    crease: Plan
     sun: Plan | None
     to_frame: np.ndarray  # from the ground
 
@@ -52,7 +54,9 @@ class ShadowPass:
         if frame not in self._bounds:
             self._bounds[frame] = None
             if cast := self._cast(frame):
-                points = np.concatenate([plan.outline(cast.to_frame) for plan in (cast.sky, cast.sun) if plan])
+                points = np.concatenate(
+                    [plan.outline(cast.to_frame) for plan in (cast.sky, cast.crease, cast.sun) if plan]
+                )
                 pad = blur_reach(self._placement, frame, self._caster.analysis.optics) if cast.sun else 0
                 area = Rect.around(points, pad).intersect(self._caster.frame_area)
                 self._bounds[frame] = None if area.is_empty else area
@@ -63,6 +67,10 @@ class ShadowPass:
         if (area := self.bounds(index)) is None or (cast := self._cast(index)) is None:
             return
         sky = _SKY_LOST * self._drawn(cast.sky, cast.to_frame, _SKY_CELLS, index, area, np.eye(3))
+        near = Rect.around(cast.crease.outline(cast.to_frame)).intersect(area)
+        if not near.is_empty:
+            part = sky[near.within(area).slices]
+            part += (1 - part) * _CREASE * self._drawn(cast.crease, cast.to_frame, _SUN_CELLS, index, near, np.eye(3))
         if cast.sun is None:
             kept = cv2.merge([1 - sky] * 3)
         else:
@@ -125,7 +133,7 @@ class ShadowPass:
             return None
         body = body.lifted(max(-lift[1], 0) / placement.sizes[frame] / np.cos(footing.depression))
         shadow = hidden_sun(body, footing.shadow_per_height(self._ground, frame, sun)) if sun else None
-        return _Cast(hidden_sky(body), shadow, footing.to_frame)
+        return _Cast(hidden_sky(body), contact(body), shadow, footing.to_frame)
 
     def _key_frames(self) -> dict[int, int]:
         """For each frame with a shadow, the last one on which the pose changed."""

@@ -1,0 +1,1 @@
+from jobs.conftest import studio  # noqa: F401
