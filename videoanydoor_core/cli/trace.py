@@ -31,6 +31,7 @@ def add_parser(commands: Any) -> None:
     add("--meshes", type=Path, metavar="DIR", help="textured OBJ, PLY or GLB scans")
     add("--skies", type=Path, metavar="DIR", help="outdoor EXR or HDR panoramas")
     add("--textures", type=Path, metavar="DIR", help="photos of grounds, from above")
+    add("--cutouts", type=Path, metavar="DIR", help="PNG cut-outs of real things, to inflate into bodies")
     add("--threads", type=whole_number_from(1, 1024), default=os.cpu_count(), metavar="N", help="default: all cores")
 
 
@@ -52,7 +53,7 @@ def _run(options: argparse.Namespace) -> None:
     from ..synthetic.tracer import use_threads
 
     use_threads(options.threads)
-    library = Library.open(options.meshes, options.skies, options.textures)
+    library = Library.open(options.meshes, options.skies, options.textures, options.cutouts)
     orders = [
         Order(
             kind, options.seed, number, options.size, options.frames or FRAMES[kind], options.samples or SAMPLES[kind]

@@ -38,6 +38,10 @@ class Camera:
         """The row at which it crosses the middle of the frame."""
         return float(self.size[1] / 2 - self.focal * self.axes[2, 1] / self.axes[1, 1])
 
+    def enlarged(self, factor: int) -> Camera:
+        """The same view in more pixels."""
+        return replace(self, size=(self.size[0] * factor, self.size[1] * factor), focal=self.focal * factor)
+
     def project(self, points: np.ndarray) -> np.ndarray:
         seen = (points - self.position) @ self.axes.T @ self.intrinsics.T
         return seen[..., :2] / seen[..., 2:]

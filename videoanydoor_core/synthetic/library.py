@@ -19,9 +19,10 @@ from ..imaging.resize import reduced_size, resized
 from ..imaging.transfer import to_linear
 from . import textures
 from .shapes import FAMILIES
-from .solids import Body, Finish, Piece
+from .solids import Body, Finish, Piece, inflated
 
-_SCANS, _PANORAMAS, _PHOTOS = 0.45, 0.7, 0.25  # how often a folder's material is chosen over procedural
+# How often a folder's material is chosen over procedural.
+_CUTOUTS, _SCANS, _PANORAMAS, _PHOTOS = 0.3, 0.45, 0.7, 0.25
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,22 @@ class Library:
     meshes: Sequence[Path] = ()
     skies: Sequence[Path] = ()
     photos: Sequence[Path] = ()
+    cutouts: Sequence[Path] = ()
 
     @classmethod
-    def open(cls, meshes: Path | None, skies: Path | None, photos: Path | None) -> Library:
+    def open(cls, meshes: Path | None, skies: Path | None, photos: Path | None, cutouts: Path | None = None) -> Library:
         return cls(
             _files(meshes, ".obj", ".ply", ".glb"),
             _files(skies, ".exr", ".hdr"),
             _files(photos, ".png", ".jpg", ".jpeg"),
+            _files(cutouts, ".png"),
         )
 
     def thing(self, rng: Generator) -> tuple[str, Body]:
         """A name, and a body that stands on the origin with its longest side 1."""
+        if self.cutouts and rng.random() < _CUTOUTS:
+            path = _one_of(rng, self.cutouts)
+            return path.name, _inflated(path, rng).turned(y=rng.uniform(-20, 20)).standing()
         if self.meshes and rng.random() < _SCANS:
             path = _one_of(rng, self.meshes)
             name, body = f"{path.parent.name}/{path.name}", _scan(path, rng.uniform(0.2, 0.5))
@@ -115,6 +121,15 @@ def _piece(mesh: trimesh.Trimesh, roughness: float) -> Piece:
     else:
         albedo = _albedo(picture)
     return Piece(np.array(mesh.vertices), np.array(mesh.faces), uvs * (1, -1), Finish(albedo, roughness), True)
+
+
+def _inflated(path: Path, rng: Generator) -> Body:
+    with Image.open(path) as picture:
+        alpha, albedo = np.asarray(picture.convert("RGBA"))[..., 3] > 127, _albedo(picture)
+    if alpha.all() or not alpha.any():
+        raise InputError(f"{path} is not a cut-out with a clear background. Take it out of the folder.")
+    finish = Finish(albedo, rng.uniform(0.2, 0.5) if rng.random() < 0.3 else None)
+    return inflated(alpha, rng.uniform(0.7, 1.2), finish)
 
 
 def _albedo(picture: Image.Image) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +13,7 @@ from ..imaging.resize import resized
 from .textures import noise
 
 _ROWS = 256
+_HARD_KEYS = 0.25  # of cut-outs
 _SUN_RADIUS = 0.27  # degrees
 _WARM = np.array([1, 0, -1])  # log gains towards a lower colour temperature
 
@@ -61,6 +63,7 @@ def direction(azimuth: float | np.ndarray, elevation: float | np.ndarray) -> np.
     return np.stack([np.sin(turn) * np.cos(rise), np.sin(rise), np.cos(turn) * np.cos(rise)], -1)
 
 
+@cache
 def sky_directions(rows: int = _ROWS) -> np.ndarray:
     """[rows, 2 * rows, 3]: where each pixel of Mitsuba's environment map lies."""
     return direction(*np.meshgrid(np.linspace(180, -180, 2 * rows, endpoint=False), np.linspace(90, -90, rows)))
@@ -109,11 +112,15 @@ def indoors(rng: Generator, ceiling: float, reach: float) -> Lighting:
 
 
 def studio(rng: Generator) -> Lighting:
-    """White light for the cut-out: an even surround, a dimmer floor, and a broad key from somewhere in front."""
-    directions = sky_directions(32)
-    key = np.exp(6 * (directions @ direction(rng.uniform(-70, 70), rng.uniform(15, 60)) - 1))
-    sky = 0.5 + 0.5 * smoothstep(directions[..., 1], -0.3, 0.3) + rng.uniform(0.5, 4) * key
-    return Lighting(_giving(np.ones(3), sky[..., None]))
+    """White light for the cut-out: a surround, a dimmer floor, and a key from in front that is most often broad."""
+    directions, is_hard = sky_directions(32), rng.random() < _HARD_KEYS
+    towards, focus = direction(rng.uniform(-100, 100), rng.uniform(15, 70)), 30 if is_hard else 6
+    key = np.exp(focus * (directions @ towards - 1)) * focus * (rng.uniform(0.5, 2) if is_hard else rng.uniform(0, 0.6))
+    floor = rng.uniform(0.2, 0.9)
+    sky = floor + (1 - floor) * smoothstep(directions[..., 1], -0.3, 0.3) + key
+    level = 1 / np.sqrt(_irradiance(sky, direction(0, 20)) / _irradiance(sky, direction(0, 90)))
+    # A photo is exposed for what the camera sees of its subject, as much as for the ground.
+    return Lighting(_giving(np.full(3, level), sky[..., None]))
 
 
 def _without_sun(panorama: np.ndarray, ceiling: float) -> np.ndarray:
@@ -123,7 +130,12 @@ def _without_sun(panorama: np.ndarray, ceiling: float) -> np.ndarray:
     return resized((panorama * np.minimum(1, limit / level) + 1e-6).astype(np.float32), (2 * _ROWS, _ROWS))
 
 
+def _irradiance(sky: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """The radiance that `sky` [rows, columns, ...] gives a white surface."""
+    directions = sky_directions(len(sky))
+    weights = (directions @ normal).clip(0) * np.sqrt(1 - directions[..., 1] ** 2)
+    return np.tensordot(weights, sky, 2) / weights.sum()
+
+
 def _giving(level: np.ndarray, sky: np.ndarray) -> np.ndarray:
-    height = sky_directions(len(sky))[..., 1]
-    weights = height.clip(0, 1) * np.sqrt(1 - height**2)
-    return (sky * level / ((sky * weights[..., None]).sum((0, 1)) / weights.sum())).astype(np.float32)
+    return (sky * level / _irradiance(sky, direction(0, 90))).astype(np.float32)

@@ -8,7 +8,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..imaging.filters import depth_inside
+from ..imaging.resize import reduced_size, resized
+
 _SIDES = 24
+_INFLATED_CELLS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +126,24 @@ def patch(outline: np.ndarray, height: float, finish: Finish, tile: float = 1) -
     """A level, convex polygon. `outline` is [(x, z)]."""
     fan = np.array([(0, corner, corner + 1) for corner in range(1, len(outline) - 1)])
     return Body((Piece(np.insert(np.asarray(outline, float), 1, height, 1), fan, outline / tile, finish, False),))
+
+
+def inflated(outline: np.ndarray, depth: float, finish: Finish) -> Body:
+    """The union of the largest balls inside `outline` [H, W] bool, `depth` times as deep. Its texture spans that."""
+    height, width = outline.shape
+    size = reduced_size((width, height), _INFLATED_CELLS)
+    inside = np.pad(resized(outline.astype(np.float32), size) > 0.4, 1)
+    radii, squares = depth_inside(inside), np.zeros(inside.shape, np.float32)
+    for radius in range(1, int(radii.max()) + 1):
+        squares = np.maximum(squares, radius**2 - depth_inside(radii < radius) ** 2)
+    bulge = depth * cv2.GaussianBlur(np.sqrt(squares), (0, 0), 1) * inside
+    rows, columns = np.indices(inside.shape)
+    index = np.arange(inside.size).reshape(inside.shape)
+    quads = np.dstack([index[1:, :-1], index[1:, 1:], index[:-1, 1:], index[:-1, :-1]]).reshape(-1, 4)
+    used, faces = np.unique(_triangles(quads[inside.ravel()[quads].any(1)]), return_inverse=True)
+    front = np.dstack([columns, -rows, bulge]).reshape(-1, 3)[used]
+    uvs, faces = ((np.dstack([columns, rows]) - 0.5) / size).reshape(-1, 2)[used], faces.reshape(-1, 3)
+    return Body((Piece(front, faces, uvs, finish, True), Piece(front * (1, 1, -1), faces[:, ::-1], uvs, finish, True)))
 
 
 def _triangles(quads: np.ndarray) -> np.ndarray:

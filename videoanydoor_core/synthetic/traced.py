@@ -25,6 +25,7 @@ from .tracer import Tracer
 
 _MIDDLE_GREY = 0.2
 _LAYER_SAMPLES = 64
+_CUTOUT_SIDE = 104  # pixels; a smaller object's cut-out is traced larger, as a user's photo would be
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,11 @@ def write_shot(folder: Path, shot: Shot, rng: np.random.Generator, samples: int,
     (folder / "depth").mkdir()
     np.save(folder / "depth" / "00000.npy", empty.depth(first))
 
-    layer = Tracer(shot.poses[0], lights.studio(rng)).layer(first, first.bounds(shot.poses[0]), _LAYER_SAMPLES)
+    zoom = max(round(_CUTOUT_SIDE / max(first.bounds(shot.poses[0]).size)), 1)
+    close, studio = first.enlarged(zoom), Tracer(shot.poses[0], lights.studio(rng))
+    layer = studio.layer(close, close.bounds(shot.poses[0]), _LAYER_SAMPLES if zoom == 1 else _LAYER_SAMPLES // 4)
     area = write_cutout(folder, np.dstack([to_encoded(straight(layer)), layer[..., 3]]))
-    corners = (np.reshape(area, (2, 2)) - moments[0][0]) / moments[0][1]
+    corners = (np.reshape(area, (2, 2)) / zoom - moments[0][0]) / moments[0][1]
     boxes = [(centroid + corners * size).ravel() for centroid, size in moments]
     write_documents(folder, first.size, boxes, {**facts, **_facts(shot), "exposure": exposure})
 

@@ -30,7 +30,7 @@ class Tracer:
     """Bodies under a lighting, ready for rays."""
 
     def __init__(self, body: Body, lighting: Lighting | None = None) -> None:
-        parts = [_mesh(piece) for piece in body.pieces] + (_emitters(lighting) if lighting else [])
+        parts = [_mesh(piece, lighting is not None) for piece in body.pieces] + (_emitters(lighting) if lighting else [])
         named = {f"part_{number:04}": part for number, part in enumerate(parts)}
         self._scene = mi.load_dict({"type": "scene", **named}, parallel=False, optimize=False)
 
@@ -112,9 +112,10 @@ def _emitters(lighting: Lighting) -> list[dict[str, Any]]:
     return emitters if lighting.sky is None else [*emitters, {"type": "envmap", "bitmap": mi.Bitmap(lighting.sky)}]
 
 
-def _mesh(piece: Piece) -> Any:
+def _mesh(piece: Piece, is_lit: bool) -> Any:
     properties = mi.Properties()
-    properties["bsdf"] = _bsdf(piece.finish)
+    if is_lit:
+        properties["bsdf"] = _bsdf(piece.finish)
     mesh = mi.Mesh("piece", len(piece.vertices), len(piece.faces), properties, piece.smooth, True)
     buffers = mi.traverse(mesh)
     buffers["vertex_positions"] = piece.vertices.astype(np.float32).ravel()
@@ -127,9 +128,10 @@ def _mesh(piece: Piece) -> Any:
 @lru_cache(64)
 def _bsdf(finish: Finish) -> Any:
     bsdf: dict[str, Any]
-    albedo = _rgb(finish.albedo)
     if finish.albedo.ndim == 3:
         albedo = {"type": "bitmap", "bitmap": mi.Bitmap(np.ascontiguousarray(finish.albedo, np.float32)), "raw": True}
+    else:
+        albedo = _rgb(finish.albedo)
     rough = {"distribution": "ggx", "alpha": finish.roughness}
     if finish.roughness is None:
         bsdf = {"type": "diffuse", "reflectance": albedo}
