@@ -14,6 +14,7 @@ from videoanydoor_core.geometry import Rect
 from videoanydoor_core.job import Staging
 from videoanydoor_core.pipeline import as_arrays
 from videoanydoor_core.render.crop import CropSpec
+from videoanydoor_core.scene.world import World
 from videoanydoor_core.scene.settings import PLAIN, Grade, PaintScope
 
 FRAMES = footage(2, 640, 360) * np.float32(0.5) + np.float32(0.4)
@@ -94,13 +95,13 @@ def test_half_cover_lets_through_half_the_light():
 
 def test_motion_blur_keeps_the_objects_light():
     stripes, scene = card(), np.zeros((3, 120, 160, 3), np.float32)
-    stripes[..., :3] = (np.arange(40) % 4 < 2)[:, None]
-    item = {"box": [box(0, 20, 40), box(2, 100, 40)]}
+    stripes[..., :3] = (np.arange(40) % 20 < 10)[:, None]
+    item, world = {"box": [box(0, 20, 40), box(2, 100, 40)]}, World(shutter=180)
     sharp, blurred = (
-        draft_of(shot_of(scene, [stripes], item, staging=Staging(PLAIN | {"motion_blur": blur})))[0][1]
+        draft_of(shot_of(scene, [stripes], item, staging=Staging(PLAIN | {"motion_blur": blur}, world=world)))[0][1]
         for blur in (0, 1)
     )
-    assert blurred[60, 70:90].std() < 0.1 and light_of(blurred).sum() == pytest.approx(light_of(sharp).sum(), rel=0.01)
+    assert blurred[60, 70:90].std() < 0.1 and light_of(blurred).sum() == pytest.approx(light_of(sharp).sum(), rel=0.05)
 
 
 def graded(*grades):

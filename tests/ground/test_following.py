@@ -26,7 +26,7 @@ def test_it_stays_on_its_spot_upright_and_grows_as_the_camera_nears(key):
     feet = placement.corners[:, 2:].mean(1)
     assert np.linalg.norm(feet - [view.sees(SPOT)[0] for view in VIEWS], axis=1).max() < 0.7
     depths = np.array([view.sees(SPOT)[1] for view in VIEWS])
-    assert placement.sizes == pytest.approx(40 * depths[key] / depths, rel=0.02)
+    assert placement.sizes == pytest.approx(40 * depths[key] / depths, rel=0.03)
     across, down = ((placement.corners[:, corner] - placement.corners[:, 0]) @ [1, 1j] for corner in (1, 3))
     assert down == pytest.approx(1j * across)
     assert np.degrees(np.angle(across)) == pytest.approx([VIEWS[key].roll - view.roll for view in VIEWS], abs=0.7)

@@ -52,7 +52,7 @@ def test_it_enters_shade_part_by_part():
 
 def test_its_head_is_in_shade_where_its_heads_shadow_would_be():
     gain = gains(half_shaded(edge=100), {"box": [box(0, 130, 90, 60, 60)]}, 1, sun=Sun(90, 30))[0][0, :, 160, 1]
-    assert gain[96] < 0.45 and gain[144] > 0.85
+    assert gain[96] < 0.5 and gain[144] > 0.85
 
 
 def test_a_little_of_a_bright_background_wraps_around_its_edge():

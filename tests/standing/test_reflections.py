@@ -35,7 +35,7 @@ def edges(picture, rows):
 def test_it_is_as_rippled_and_as_rough_as_the_surface():
     rows, calm = range(118, 138), plain_ground(0.03)
     waves = calm * np.exp(0.6 * np.sin(np.arange(180) * 0.7, dtype=np.float32))[:, None, None]
-    assert np.abs(np.diff(edges(added(waves), rows), 2)).sum() > 1.5 * np.abs(np.diff(edges(added(), rows), 2)).sum()
+    assert np.ptp(edges(added(waves), rows) - edges(added(), rows)) >= 4
     gravel = calm * np.exp(np.random.default_rng(0).normal(0, 0.5, (180, 240, 1)), dtype=np.float32)
     rough, smooth = (np.abs(np.diff(cv2.blur(added(each), (1, 9))[130])).max() for each in (gravel, calm))
     assert rough < 0.7 * smooth

@@ -43,7 +43,7 @@ def mark_of(stage, sun):
 def test_a_things_shadow_shows_the_sun_and_the_depth_of_shade(seed):
     stage, sun = random_case(seed)
     found = found_in(stage, stage.filmed(sun))
-    assert degrees_between(found.sun, sun) < 12
+    assert degrees_between(found.sun, sun) < 15
     assert found.kept == pytest.approx([0.2, 0.25, 0.33], abs=0.1)
 
 

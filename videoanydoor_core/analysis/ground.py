@@ -105,12 +105,15 @@ def _view(
     def is_sound(horizon: np.ndarray | None) -> bool:
         return horizon is not None and bool((shot.bases @ horizon[:2] + horizon[2] > 0).all())
 
-    lens, horizon = from_parallax(shot.chain, shot.bases[0], footage.size, known)
     if is_first and world.horizon is not None:
-        # The user's row is at the middle of the frame. Its slope is the footage's, if parallax shows one.
-        across, down, _ = (0, 1, 0) if horizon is None else horizon @ np.linalg.inv(to_start)
-        supplied = np.array([across, down, -across * footage.size[0] / 2 - down * world.horizon])
-        return lens, supplied @ to_start, "supplied"
+        # The user's row is at the middle of the frame. Its slope and the lens are the footage's, if that shows them.
+        middle = np.array([footage.size[0] / 2, world.horizon, 1])
+        lens, horizon = from_parallax(shot.chain, shot.bases[0], footage.size, known, np.linalg.solve(to_start, middle))
+        if known is None and horizon is None and (lines := from_lines(footage.opening(), footage.size, None, middle)):
+            lens = lines.lens
+        slope = np.array([0, 1]) if horizon is None else (horizon @ np.linalg.inv(to_start))[:2]
+        return lens, np.append(slope, -slope @ middle[:2]) @ to_start, "supplied"
+    lens, horizon = from_parallax(shot.chain, shot.bases[0], footage.size, known)
     if world.geometry is not None:
         samples = Samples.of(world.geometry.nearness(shot.frame), footage.size)
         if (plane := plane_under(samples, shot.bases[0], lens)) is not None:

@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from ..media.masks import Masks
 
 LINES_SIZE = 400  # the longer side of the picture in which lines are found
-_FIELDS = np.array([20, 28, 35, 42, 48, 55, 62, 70, 80.0])  # degrees
+_FIELDS = np.array([20, 26, 32, 38, 42, 46, 50, 53, 56, 60, 64, 68, 73, 80.0])  # degrees
 _FIELD_DOUBT = 0.45  # the usual spread of a focal length's logarithm
-_MOST_ROLL = np.radians(20)
+_USUAL_ROLL, _MOST_ROLL = np.radians([3, 20])
+_ON_HORIZON = np.radians(1.5)  # by which a horizon may miss the user's row
 _PITCHES = np.radians([-15, 65])  # beyond, a surface faces the camera and may be a wall
 _VIEWS = 6
+_COARSE = 3.0  # degrees
 _STRAIN = 0.002  # that tracking leaves in a true solution
 _MOST_STRAIN = 0.04
 _SURE = np.radians(3)
@@ -46,7 +48,21 @@ def _lenses(size: tuple[int, int], lens: np.ndarray | None) -> tuple[np.ndarray,
     return lenses, (np.log(lenses[:, 0, 0] / lens_of(size, USUAL_FIELD_OF_VIEW)[0, 0]) / _FIELD_DOUBT) ** 2 / 2
 
 
-def from_parallax(chain: np.ndarray, base: np.ndarray, size: tuple[int, int], lens: np.ndarray | None = None) -> View:
+def _misses(ups: np.ndarray, lenses: np.ndarray, through: np.ndarray | None) -> np.ndarray | float:
+    """How unlikely `ups` [F or 1, N, 3] are under each lens [F, N], if the horizon passes `through` a pixel [3]."""
+    if through is None:
+        return 0
+    rays = np.linalg.inv(lenses) @ through
+    return np.log1p(((ups @ rays[..., None])[..., 0] / np.linalg.norm(rays, axis=1)[:, None] / _ON_HORIZON) ** 2) * 2
+
+
+def from_parallax(
+    chain: np.ndarray,
+    base: np.ndarray,
+    size: tuple[int, int],
+    lens: np.ndarray | None = None,
+    through: np.ndarray | None = None,
+) -> View:
     """From the ground's homographies [T, 3, 3], on the frame that they start from, which shows it at `base` [2].
 
     This is planar self-calibration: under the true lens and horizon, each homography turns the directions along the
@@ -58,26 +74,34 @@ def from_parallax(chain: np.ndarray, base: np.ndarray, size: tuple[int, int], le
     views = chain[np.unique(np.linspace(0, len(chain) - 1, min(_VIEWS + 1, len(chain))).astype(int))]
     if (views == np.eye(3)).all():
         return View(lenses[unlikely.argmin()], None)
-    pitch, roll = (
-        each.ravel() for each in np.meshgrid(np.radians(np.arange(-20, 91, 1.5)), np.radians(np.arange(-24, 25, 1.5)))
-    )
-    ups, rights = up_from(pitch, roll), np.column_stack([np.cos(roll), np.sin(roll), 0 * roll])
-    level = rights + 1j * np.cross(ups, rights)
     moves = np.linalg.inv(lenses)[:, None] @ views @ lenses[:, None]
-    metrics = (moves.swapaxes(-1, -2) @ moves).reshape(-1, 9)
-    squares, lengths = ((level[:, :, None] * other[:, None]).reshape(-1, 9).T for other in (level, level.conj()))
-    strains = np.hypot(metrics @ squares.real, metrics @ squares.imag) / (metrics @ lengths.real)
-    strain = np.sqrt((strains.reshape(len(lenses), len(views), -1) ** 2).mean(1))
-    cost = (strain / (_STRAIN + strain.min())) ** 2 * 2 + unlikely[:, None] + (roll / _MOST_ROLL) ** 2
-    belief = np.exp(cost.min() - cost)
+    coarse = np.stack(np.meshgrid(np.arange(-20, 91, _COARSE), np.arange(-24, 25, _COARSE)), -1).reshape(1, -1, 2)
+    strain = _strain(moves, np.radians(coarse))
+    # A true solution lies in a valley that is narrower than that grid, so each lens gets a finer one around its best.
+    fine = coarse[0, strain.argmin(1), None] + _COARSE * np.mgrid[-1:1:13j, -1:1:13j].reshape(2, -1).T
+    strain = np.hstack([strain, _strain(moves, np.radians(fine))])
+    pitch, roll = np.radians(np.hstack([coarse.repeat(len(lenses), 0), fine])).transpose(2, 0, 1)
+    ups, areas = up_from(pitch, roll), np.where(np.arange(strain.shape[1]) < coarse.shape[1], 36, 1)
+    cost = (strain / (_STRAIN + strain.min())) ** 2 * 2 + unlikely[:, None] + 2 * np.log1p((roll / _USUAL_ROLL) ** 2)
+    cost += _misses(ups, lenses, through)
+    belief = np.exp(cost.min() - cost) * areas
     belief /= belief.sum()
     best = int(belief.sum(1).argmax())
-    up = belief[best] @ ups
+    up = belief[best] @ ups[best]
     up /= np.linalg.norm(up)
-    doubt = np.sqrt(belief.sum(0) @ np.arccos((ups @ up).clip(-1, 1)) ** 2)
+    doubt = np.sqrt(np.vdot(belief, np.arccos((ups @ up).clip(-1, 1)) ** 2))
     is_sure = strain.min() < _MOST_STRAIN and doubt < 2 * _SURE and _is_plausible(up)
     chosen = lenses[best if strain.min() < _MOST_STRAIN else unlikely.argmin()]
     return View(chosen, -up @ np.linalg.inv(chosen) if is_sure else None)
+
+
+def _strain(moves: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """[F, N]: how much `moves` [F, V, 3, 3] stretch and shear the ground, for each pitch and roll [F or 1, N, 2]."""
+    pitch, roll = poses.transpose(2, 0, 1)
+    rights = np.stack([np.cos(roll), np.sin(roll), 0 * roll], -1)
+    across, along = (moves @ each.swapaxes(1, 2)[:, None] for each in (rights, np.cross(up_from(pitch, roll), rights)))
+    widths, lengths, shears = (across**2).sum(2), (along**2).sum(2), (across * along).sum(2)
+    return np.sqrt((((widths - lengths) ** 2 + 4 * shears**2) / (widths + lengths) ** 2).mean(1))
 
 
 def _is_plausible(up: np.ndarray) -> np.ndarray:
@@ -97,7 +121,9 @@ class _Segments(NamedTuple):
         return (1 - sines / (2 * _OFF_LINE / self.lengths + 0.008) ** 2).clip(0)
 
 
-def from_lines(grey: np.ndarray, size: tuple[int, int], lens: np.ndarray | None = None) -> View | None:
+def from_lines(
+    grey: np.ndarray, size: tuple[int, int], lens: np.ndarray | None = None, through: np.ndarray | None = None
+) -> View | None:
     """From the line segments (LSD) of a frame of `size`, reduced to `grey`.
 
     Uprights give a vanishing point by RANSAC. Level lines at right angles then choose the focal length.
@@ -116,6 +142,7 @@ def from_lines(grey: np.ndarray, size: tuple[int, int], lens: np.ndarray | None 
         return None
     ups = np.linalg.inv(small) @ zenith
     ups /= np.linalg.norm(ups, axis=1, keepdims=True)
+    unlikely = unlikely + np.ravel(_misses(ups[:, None], lenses, through))
     level = _Segments(*(each[is_long & (every.agreement(zenith) == 0)] for each in every))
     rights = np.cross((0, 0, 1), ups)
     rights /= np.linalg.norm(rights, axis=1, keepdims=True)

@@ -23,6 +23,7 @@ _NEARBY = 0.6  # of the outline's longer side
 _ON_AXIS = 0.9  # the slope of the distance transform, which is 1 away from the medial axis
 _STEEPEST_BASE = 1.7  # depth over width; a lower edge that recedes faster is off the ground
 _TOUCHING = 0.015  # sizes
+_NEAREST = 0.1  # of the base's distance
 _SPAN = 0.3  # sizes to either side, over which a foot decides the depth of what is above it
 
 # The thing's alpha [H, W] over an area of the picture that a homography makes of the frame.
@@ -53,6 +54,7 @@ class Body:
         depths = _depths(places, radii, flatness, footing)
         # Along each ray to its depth, or to the ground if that comes first.
         reach = np.minimum((depths - footing.camera[1]) / np.maximum(rays[:, 1], 1e-3), _to_ground(rays, footing))
+        reach = np.maximum(reach, _NEAREST)
         return cls(footing.camera + reach[:, None] * rays, radii * reach, 1.5 / scale / np.cos(footing.depression))
 
     def lifted(self, height: float) -> Body:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 Source = Literal["supplied", "measured", "default"]
-USUAL_FIELD_OF_VIEW = 55.0  # degrees
+USUAL_FIELD_OF_VIEW = 50.0  # degrees
 
 
 @dataclass(frozen=True, eq=False)

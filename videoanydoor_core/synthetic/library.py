@@ -14,6 +14,8 @@ from numpy.random import Generator
 from PIL import Image
 
 from ..errors import InputError
+from ..imaging.alpha import mix
+from ..imaging.filters import depth_inside, weighted_blur
 from ..imaging.levels import to_float
 from ..imaging.resize import reduced_size, resized
 from ..imaging.transfer import to_linear
@@ -128,6 +130,9 @@ def _inflated(path: Path, rng: Generator) -> Body:
         alpha, albedo = np.asarray(picture.convert("RGBA"))[..., 3] > 127, _albedo(picture)
     if alpha.all() or not alpha.any():
         raise InputError(f"{path} is not a cut-out with a clear background. Take it out of the folder.")
+    # Its rim would show the backdrop, stretched.
+    core = (depth_inside(resized(alpha.astype(np.float32), albedo.shape[1::-1]) > 0.5) > 3).astype(np.float32)
+    albedo = mix(weighted_blur(albedo, core, 6), albedo, core)
     finish = Finish(albedo, rng.uniform(0.2, 0.5) if rng.random() < 0.3 else None)
     return inflated(alpha, rng.uniform(0.7, 1.2), finish)
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ...geometry import Rect, project, scale_and_shift
+from ...geometry import Rect, project, runs_of, scale_and_shift
 from ...imaging.resize import resized
 from ...scene.body import Body
 from ...scene.daylight import Daylight
@@ -26,8 +27,8 @@ from .objects import ObjectPass
 _SKY_LOST = 0.75  # of what the body hides; the body sends the rest back
 _CREASE = 0.35  # of the light that is left
 _SKY_CELLS, _SUN_CELLS, _SHADE_CELLS = 64, 192, 40  # to the object's size, as each is drawn
-# How far a pose may be from one whose shadow is known, in sizes, before it gets its own.
-_SAME_UNDER_SKY, _SAME_UNDER_SUN = 0.012, 0.002
+_KEY_SPACING = 0.025  # sizes; between two poses this close, their shadows are cross-faded
+_SAME = 0.001
 _KNOWN_KEPT = 8
 
 
@@ -36,10 +37,14 @@ class _Cast(NamedTuple):
     crease: Plan
     sun: Plan | None
     to_frame: np.ndarray  # from the ground
+    weight: float = 1
+
+    def outline(self, *names: str) -> np.ndarray:
+        return np.concatenate([plan.outline(self.to_frame) for name in names if (plan := getattr(self, name))])
 
 
 class ShadowPass:
-    """Its body hides part of the sky, and the sun if there is one. A shadow is worked out once for each pose."""
+    """Its body hides part of the sky, and the sun if there is one. Shadows are worked out on key frames."""
 
     def __init__(self, caster: ObjectPass, ground: Ground, daylight: Sequence[Daylight]) -> None:
         assert caster.analysis.local_light
@@ -52,29 +57,28 @@ class ShadowPass:
 
     def bounds(self, frame: int) -> Rect | None:
         if frame not in self._bounds:
-            self._bounds[frame] = None
-            if cast := self._cast(frame):
-                points = np.concatenate(
-                    [plan.outline(cast.to_frame) for plan in (cast.sky, cast.crease, cast.sun) if plan]
-                )
-                pad = blur_reach(self._placement, frame, self._caster.analysis.optics) if cast.sun else 0
+            area = None
+            if casts := self._casts(frame):
+                points = np.concatenate([cast.outline("sky", "crease", "sun") for cast in casts])
+                pad = blur_reach(self._placement, frame, self._caster.analysis.optics) if casts[0].sun else 0
                 area = Rect.around(points, pad).intersect(self._caster.frame_area)
-                self._bounds[frame] = None if area.is_empty else area
+            self._bounds[frame] = None if area is None or area.is_empty else area
         return self._bounds[frame]
 
     def draw(self, layers: Layers) -> None:
         index, daylight = layers.index, self._daylight[layers.index]
-        if (area := self.bounds(index)) is None or (cast := self._cast(index)) is None:
+        if (area := self.bounds(index)) is None:
             return
-        sky = _SKY_LOST * self._drawn(cast.sky, cast.to_frame, _SKY_CELLS, index, area, np.eye(3))
-        near = Rect.around(cast.crease.outline(cast.to_frame)).intersect(area)
+        casts = self._casts(index)
+        sky = _SKY_LOST * self._drawn(casts, "sky", _SKY_CELLS, index, area, np.eye(3))
+        near = Rect.around(np.concatenate([cast.outline("crease") for cast in casts])).intersect(area)
         if not near.is_empty:
             part = sky[near.within(area).slices]
-            part += (1 - part) * _CREASE * self._drawn(cast.crease, cast.to_frame, _SUN_CELLS, index, near, np.eye(3))
-        if cast.sun is None:
+            part += (1 - part) * _CREASE * self._drawn(casts, "crease", _SUN_CELLS, index, near, np.eye(3))
+        if daylight.sun is None:
             kept = cv2.merge([1 - sky] * 3)
         else:
-            draw = partial(self._drawn, cast.sun, cast.to_frame, _SUN_CELLS, index, area)
+            draw = partial(self._drawn, casts, "sun", _SUN_CELLS, index, area)
             travel = streak(self._placement, index, self._caster.analysis.optics.shutter)
             sun = smeared(draw, area, self._placement.corners[index], travel)
             # Ground that the sun does not reach loses only sky.
@@ -88,12 +92,14 @@ class ShadowPass:
         layers.darken(area, self._caster.uncovered(kept, 1, index, area))
 
     def _drawn(
-        self, plan: Plan, to_frame: np.ndarray, cells: int, index: int, area: Rect, shift: np.ndarray
+        self, casts: Sequence[_Cast], name: str, cells: int, index: int, area: Rect, shift: np.ndarray
     ) -> np.ndarray:
-        """[H, W] over `area`. It is drawn no finer than it is known."""
-        small = self._reduced(area, index, cells)
-        to_small = scale_and_shift(*np.divide(small, area.size)) @ scale_and_shift(1, 1, -area.left, -area.top)
-        return resized(plan.seen(to_small @ shift @ to_frame, Rect(0, 0, *small)), area.size, quick=True)
+        """The plan of that `name`, [H, W] over `area`. It is drawn no finer than it is known."""
+        small = Rect(0, 0, *self._reduced(area, index, cells))
+        to_small = scale_and_shift(*np.divide(small.size, area.size)) @ scale_and_shift(1, 1, -area.left, -area.top)
+        parts = [getattr(cast, name).seen(to_small @ shift @ cast.to_frame, small) for cast in casts]
+        mixed = parts[0] if len(parts) == 1 else cv2.addWeighted(parts[0], casts[0].weight, parts[1], casts[1].weight, 0)
+        return resized(mixed, area.size, quick=True)
 
     def _sunlit(self, layers: Layers, area: Rect) -> np.ndarray:
         """[H, W]: 0 in the footage's own shade, and in the shadows of objects drawn before."""
@@ -111,11 +117,15 @@ class ShadowPass:
         scale = min(cells / self._placement.sizes[index], 1)
         return max(round(area.width * scale), 1), max(round(area.height * scale), 1)
 
-    def _cast(self, frame: int) -> _Cast | None:
-        """That of its key frame, carried along with the object's place on the ground."""
-        if frame not in self._keys or (cast := self._cast_on(key := self._keys[frame])) is None:
-            return None
-        return cast._replace(to_frame=self._grounded(frame) @ np.linalg.inv(self._grounded(key)) @ cast.to_frame)
+    def _casts(self, frame: int) -> list[_Cast]:
+        """Those of the key frames around it, carried along with the object's place on the ground."""
+        return [
+            cast._replace(
+                to_frame=self._grounded(frame) @ np.linalg.inv(self._grounded(key)) @ cast.to_frame, weight=weight
+            )
+            for key, weight in self._keys.get(frame, {}).items()
+            if weight and (cast := self._cast_on(key))
+        ]
 
     def _grounded(self, frame: int) -> np.ndarray:
         """From UVs to where the object would be if it were not lifted."""
@@ -135,15 +145,20 @@ class ShadowPass:
         shadow = hidden_sun(body, footing.shadow_per_height(self._ground, frame, sun)) if sun else None
         return _Cast(hidden_sky(body), contact(body), shadow, footing.to_frame)
 
-    def _key_frames(self) -> dict[int, int]:
-        """For each frame with a shadow, the last one on which the pose changed."""
-        keys: dict[int, int] = {}
-        key, known = 0, np.empty(0)
-        for frame in np.flatnonzero(self._strengths > 1e-3).tolist():
-            pose, tolerance = self._pose(frame), _SAME_UNDER_SUN if self._daylight[frame].sun else _SAME_UNDER_SKY
-            if pose.shape != known.shape or np.abs(pose - known).max() > tolerance:
-                key, known = frame, pose
-            keys[frame] = key
+    def _key_frames(self) -> dict[int, dict[int, float]]:
+        """For each frame with a shadow, its key frames and their weights."""
+        keys: dict[int, dict[int, float]] = {}
+        cuts = [frame for frame, pair in enumerate(pairwise(self._daylight), 1) if pair[0].sun != pair[1].sun]
+        for run in runs_of(self._strengths > 1e-3, cuts):
+            poses, first = {frame: self._pose(frame) for frame in run}, run[0]
+            keys[first] = {first: 1}
+            for last in run[1:]:
+                if last == run[-1] or np.abs(poses[last + 1] - poses[first]).max() > _KEY_SPACING:
+                    has_changed = np.abs(poses[last] - poses[first]).max() > _SAME
+                    for frame in range(first + 1, last + 1):
+                        share = has_changed * (frame - first) / (last - first)
+                        keys[frame] = {first: 1 - share, last: share}
+                    first = last
         return keys
 
     def _pose(self, frame: int) -> np.ndarray:
