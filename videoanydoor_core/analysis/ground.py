@@ -21,7 +21,7 @@ from ..tracking.support import surface_motion
 from .horizon import LINES_SIZE, from_casters, from_lines, from_parallax
 from .planes import Samples, plane_under
 
-_HORIZON = 0.2  # of the frame's height
+_HORIZON = 0.05  # of the frame's height
 _CLEARANCE = 0.2  # of the frame's height, from the default horizon to the highest base
 
 Standing = Sequence[tuple[Placement, float]]  # the objects on the ground, each with its waterline

@@ -99,7 +99,7 @@ def _sensor(camera: Camera, samples: int, area: Rect | None = None, sharp: bool 
 def _emitters(lighting: Lighting) -> list[dict[str, Any]]:
     emitters: list[dict[str, Any]] = []
     for lamp in lighting.lamps:
-        pose = mi.ScalarTransform4f().look_at(lamp.centre.tolist(), [0, 0, 0], [0, 1, 0]).scale(lamp.radius)
+        pose = mi.ScalarTransform4f().look_at(lamp.centre.tolist(), [0, 0, 0], [0, 1, 0]).scale(float(lamp.radius))
         emitters.append(
             {"type": "disk", "to_world": pose, "emitter": {"type": "area", "radiance": _rgb(lamp.radiance)}}
         )

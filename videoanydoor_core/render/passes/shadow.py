@@ -24,7 +24,7 @@ from ..warp import outline, warp
 from ..water import above_water
 from .objects import ObjectPass
 
-_SKY_LOST = 0.75  # of what the body hides; the body sends the rest back
+_SKY_LOST = 0.8  # of what the body hides; the body sends the rest back
 _CREASE = 0.35  # of the light that is left
 _SKY_CELLS, _SUN_CELLS, _SHADE_CELLS = 64, 192, 40  # to the object's size, as each is drawn
 _KEY_SPACING = 0.025  # sizes; between two poses this close, their shadows are cross-faded
