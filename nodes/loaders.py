@@ -47,7 +47,8 @@ class LoadCompactModel(io.ComfyNode):
         from .host.trained import compact_model
         from .host.vae import LightVae
 
-        return io.NodeOutput(compact_model(Checkpoint.open(_path(weights, OURS)), motion_layers), LightVae())
+        checkpoint = Checkpoint.open(_path(weights, OURS))
+        return io.NodeOutput(compact_model(checkpoint, motion_layers), LightVae(checkpoint.architecture))
 
 
 class LoadIdExtractor(io.ComfyNode):

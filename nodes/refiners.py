@@ -51,9 +51,10 @@ def _wan(preset: str, model: Any, vae: Any, positive: Any = None, negative: Any 
 @cache
 def _compact() -> dict[str, Any]:
     """Loaded once, for every prompt that the server runs."""
+    checkpoint = Checkpoint.open(COMPACT_PATH)
     return {
-        "model": compact_model(Checkpoint.open(COMPACT_PATH)),
-        "vae": LightVae(),
+        "model": compact_model(checkpoint),
+        "vae": LightVae(checkpoint.architecture),
         "id_extractor": load_extractor(COMPACT_PATH, None, pretrained_folders()),
         "pixel_warper": HostWarper.load(COMPACT_PATH),
     }

@@ -136,7 +136,7 @@ class Composite(io.ComfyNode):
 
     @classmethod
     def execute(cls, window: Any, images: torch.Tensor, feather: int, detail: float) -> io.NodeOutput:
-        from ..videoanydoor_core.pipeline import Refinement, Result
+        from ..videoanydoor_core.pipeline import Result
         from .images import edited_images
 
         crop = window.crop
@@ -150,7 +150,7 @@ class Composite(io.ComfyNode):
             raise InputError(
                 f"`images` is {width}x{height}, not the shape of the {'x'.join(map(str, crop.size))} window."
             )
-        result = Result(window.draft, Refinement(window, to_numpy(images)[..., :3], Blend(feather, detail)))
+        result = Result.of(window, to_numpy(images)[..., :3], Blend(feather, detail))
         return io.NodeOutput(*edited_images(result), result)
 
 

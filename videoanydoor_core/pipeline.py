@@ -22,6 +22,7 @@ from .media.disk_cache import DiskCache
 from .media.writers import to_arrays
 from .progress import Progress, no_progress
 from .render.draft import Draft, Rendered, passes_for
+from .render.passes.shading import ShadingPass, with_shading
 from .render.refinement import refined
 from .render.region import Region
 from .render.visibility import require_visible
@@ -45,8 +46,13 @@ def run(job: Job, refiner: Refiner | None = None, progress: Progress = no_progre
     if refiner is None:
         return Result(render(job, progress=progress))
     scope = refiner.scope.reaching(job.shadow_reach)
-    region = Region.around(render(job, refiner.estimate_light, progress), refiner.crop_spec.sized(job.crop_size), scope)
-    pictures = DiskCache()
+    draft, spec = render(job, refiner.estimate_light, progress), refiner.crop_spec.sized(job.crop_size)
+    if scope.shades:
+        regions = Region.for_shading(draft, spec, scope)
+        return Result(
+            with_shading(draft, [ShadingPass.read(each, refiner.refine(Hints(each), job.seed)) for each in regions])
+        )
+    region, pictures = Region.around(draft, spec, scope), DiskCache()
     for index, picture in enumerate(refiner.refine(Hints(region), job.seed)):
         pictures[index] = picture.astype(np.float16)
     return Result(region.draft, Refinement(region, pictures, job.blend))
@@ -131,6 +137,13 @@ class Result:
 
     draft: Draft
     refinement: Refinement | None = None
+
+    @classmethod
+    def of(cls, region: Region, pictures: np.ndarray, blend: Blend) -> Result:
+        """From a model's pictures of a crop, which were sampled elsewhere."""
+        if region.scope.shades:
+            return cls(with_shading(region.draft, [ShadingPass.read(region, pictures[: len(region)])]))
+        return cls(region.draft, Refinement(region, pictures, blend))
 
     def frames(self, clip: Clip | None = None) -> Rendered:
         """Each frame and its patch. `clip` is the job's own clip from another decoder."""

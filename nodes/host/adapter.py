@@ -62,7 +62,7 @@ class HostAdapter:
         self.backbone = Backbone(
             name_of(model),
             traits.predicts_change,
-            traits.scope.paints,
+            traits.scope,
             inpaints=unet.in_channels == INPAINTING_CHANNELS,
             frames_at_once=traits.frames_at_once,
             latent_scale=self._latent_format.scale_factor,

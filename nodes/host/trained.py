@@ -17,21 +17,20 @@ from ...videoanydoor_core.diffusion.settings import settings_for
 from ...videoanydoor_core.diffusion.unet_refiner import crop_spec_for, light_estimator, scope_for
 from ...videoanydoor_core.errors import InputError
 from ...videoanydoor_core.networks.architecture import INPAINTING_CHANNELS, LATENT_CHANNELS, UNetLayout
-from ...videoanydoor_core.networks.autoencoder import LightAutoencoder
+from ...videoanydoor_core.networks.autoencoder import ScaledAutoencoder, compact_autoencoder
 from ...videoanydoor_core.networks.checkpoint import Checkpoint, require_fit
 from .motion import set_schedule, with_trained_motion
 from .traits import name_of, require_layout, set_traits, traits_of, unet_of
 
 
 class LightLatents(comfy.latent_formats.LatentFormat):
-    scale_factor = LightAutoencoder.scale
-    spacial_downscale_ratio = LightAutoencoder.downscale
-    latent_rgb_factors = (torch.eye(LATENT_CHANNELS, 3) / LightAutoencoder.scale).tolist()
+    def __init__(self, autoencoder: ScaledAutoencoder) -> None:
+        self.scale_factor, self.spacial_downscale_ratio = autoencoder.scale, autoencoder.downscale
+        self.latent_rgb_factors = (torch.eye(LATENT_CHANNELS, 3) / max(autoencoder.scale, 2)).tolist()
 
 
 class _CompactConfig(comfy.supported_models_base.BASE):
     unet_extra_config: dict[str, Any] = {}
-    latent_format = LightLatents
     memory_usage_factor = 0.2
 
 
@@ -67,6 +66,7 @@ def compact_model(checkpoint: Checkpoint, motion_layers: bool = True) -> Any:
     if layout.family != "compact":
         raise InputError(f"{name} holds {layout.family} weights, not a compact model. Use Apply Trained U-Net.")
     management, config = comfy.model_management, _CompactConfig(host_unet_config(layout.unet))
+    config.latent_format = LightLatents(compact_autoencoder(layout))
     device = management.get_torch_device()
     # Not bfloat16: the change of light is too small for its eight bits.
     config.set_inference_dtype(torch.float16 if management.should_use_fp16(device) else torch.float32, None)

@@ -7,16 +7,18 @@ from typing import Any
 from torch import Tensor
 
 from ...videoanydoor_core.errors import InputError
-from ...videoanydoor_core.networks.architecture import LATENT_CHANNELS
-from ...videoanydoor_core.networks.autoencoder import Autoencoder, LightAutoencoder
+from ...videoanydoor_core.networks.architecture import LATENT_CHANNELS, Architecture
+from ...videoanydoor_core.networks.autoencoder import Autoencoder, compact_autoencoder
 
 
 class LightVae:
     """The part of the host's VAE that its nodes use. With no weights, there is nothing to load or to tile."""
 
-    autoencoder = LightAutoencoder()
     latent_channels, latent_dim, output_channels = LATENT_CHANNELS, 2, 3
-    downscale_ratio = upscale_ratio = LightAutoencoder.downscale
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.autoencoder = compact_autoencoder(architecture)
+        self.downscale_ratio = self.upscale_ratio = self.autoencoder.downscale
 
     def encode(self, pixels: Tensor, **_tiling: Any) -> Tensor:
         return self.autoencoder.encode(pixels[..., :3].float().movedim(-1, 1))

@@ -14,8 +14,8 @@ from videoanydoor_core.geometry import Rect
 from videoanydoor_core.job import Staging
 from videoanydoor_core.pipeline import as_arrays
 from videoanydoor_core.render.crop import CropSpec
-from videoanydoor_core.scene.world import World
 from videoanydoor_core.scene.settings import PLAIN, Grade, PaintScope
+from videoanydoor_core.scene.world import World
 
 FRAMES = footage(2, 640, 360) * np.float32(0.5) + np.float32(0.4)
 OBJECT = {"box": [box(0, 60, 120, 100, 100)]}

@@ -84,7 +84,10 @@ def write_exr(path, depth):
 @pytest.mark.parametrize(
     ("name", "write"),
     [
-        ("depth.png", lambda path, depth: cv2.imwrite(str(path), np.where(depth > 9, 65535, depth * 1000).astype("u2"))),
+        (
+            "depth.png",
+            lambda path, depth: cv2.imwrite(str(path), np.where(depth > 9, 65535, depth * 1000).astype("u2")),
+        ),
         ("depth.exr", write_exr),
         ("depth.npy", np.save),
     ],
@@ -94,7 +97,10 @@ def test_the_command_line_hides_the_object_behind_what_is_nearer(studio, name, w
     key, video = at(4.5)["box"][0], studio.pictures("clip", [PICTURE] * 2)
     options = "--box", f"0:{key['x']:.0f},{key['y']:.0f},60,60", "--geometry", studio.folder / name
     mask = studio.draft(video, *options)[1][1]
-    shown, inner = np.s_[int(key["y"]) + 3 : int(key["y"]) + 58, int(key["x"]) + 3 : int(key["x"]) + 57], np.ones((7, 7))
+    shown, inner = (
+        np.s_[int(key["y"]) + 3 : int(key["y"]) + 58, int(key["x"]) + 3 : int(key["x"]) + 57],
+        np.ones((7, 7)),
+    )
     hidden, clear = (cv2.erode(each.astype(np.uint8), inner)[shown] > 0 for each in (IS_BOARD, ~IS_BOARD))
     assert hidden.sum() > 200 and mask[shown][hidden].max() == 0 and mask[shown][clear].min() == 1
 

@@ -15,7 +15,9 @@ NEAR, FAR = np.array([0, 0, 3.5]), np.array([1, 0, 8])
 def test_a_path_takes_its_size_from_perspective(views):
     keys = [standing_at(views[0], NEAR), standing_at(views[-1], FAR, -1)]
     world = World(horizon=120 - FOCAL * np.tan(np.radians(15)))
-    placement = placed(filmed(views), {"box": keys, "perspective": True, "follow": bool(views[-1].x)}, Staging(world=world))
+    placement = placed(
+        filmed(views), {"box": keys, "perspective": True, "follow": bool(views[-1].x)}, Staging(world=world)
+    )
     (foot, far), near = views[-1].sees(FAR), views[0].sees(NEAR)[1]
     assert placement.sizes[[0, -1]] == pytest.approx([40, 40 * near / far], rel=0.03)
     assert placement.bases()[-1] == pytest.approx(foot, abs=1)
@@ -31,7 +33,17 @@ def test_a_height_lifts_it_and_leaves_its_base():
 
 
 def test_the_command_line_sizes_and_lifts(studio):
-    options = "--box", "0:20,70,40,40", "last:90,30,40,40", "--perspective", "--horizon", 30, "--height", "0:0", "last:9"
+    options = (
+        "--box",
+        "0:20,70,40,40",
+        "last:90,30,40,40",
+        "--perspective",
+        "--horizon",
+        30,
+        "--height",
+        "0:0",
+        "last:9",
+    )
     masks = studio.draft(studio.pictures("clip", footage(3)), *options, "--shadow", 0, "--motion-blur", 0)[1]
     rows = np.flatnonzero(masks[-1, :, 110] > 0.5)
     assert (rows[0], rows[-1]) == pytest.approx((41, 60), abs=1)
@@ -50,5 +62,7 @@ def test_the_command_line_sizes_and_lifts(studio):
     ],
 )
 def test_bad_options_are_refused(studio, options, words):
-    assert studio.status(studio.pictures("clip", footage(2)), "--draft", "--box", "0:20,70,40,40", *options.split()) == 2
+    assert (
+        studio.status(studio.pictures("clip", footage(2)), "--draft", "--box", "0:20,70,40,40", *options.split()) == 2
+    )
     assert words in studio.said and not (studio.folder / "out").exists()

@@ -55,7 +55,9 @@ class View:
         x, y, z = np.moveaxis(self.place + rays * depth[..., None], -1, 0).astype(np.float32)
 
         def painted(picture, across, down, scale):
-            return cv2.remap(picture, across * scale + 512, down * scale + 512, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+            return cv2.remap(
+                picture, across * scale + 512, down * scale + 512, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
+            )
 
         floor = 0.5 + contrast * (painted(ground, x, z - 5, 60) - 0.5)
         picture = np.where((to_ground < to_wall)[..., None], floor, painted(wall, x, y, 30))

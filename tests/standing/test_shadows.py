@@ -153,5 +153,5 @@ def test_any_outline_anywhere_gives_a_shadow_that_only_darkens(seed):
     world = World(sun=Sun(rng.uniform(-360, 360), rng.choice([2, 30, 90])), horizon=rng.choice([-1e5, -50, 80]))
     staging = Staging(PLAIN | {"shadow": 2, "reflection": 1}, world=world)
     pixels, masks = draft_of(shot_of(still(1), [picture], item, staging=staging))
-    assert 0 <= pixels.min() and pixels.max() <= 0.4 + 1e-5
+    assert pixels.min() >= 0 and pixels.max() <= 0.4 + 1e-5
     assert (pixels[masks == 0] == np.float32(0.4)).all()

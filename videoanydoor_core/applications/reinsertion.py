@@ -20,6 +20,7 @@ from ..tracks.model import Tracks
 from ..tracks.to_motion import motion_from_tracks
 
 _RIM = 0.03  # of the object's size: what a mask may have missed
+_SHADOW_REACH, _FLATNESS = 1.2, 0.35  # of its height; and the ground's foreshortening
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,19 @@ class EmptiedClip:
             return None
         pixels, mask = self.clip.pixels[frame][area.slices], self.masks[frame][area.slices]
         return Patch(area, to_float(pixels), mask.astype(np.float32))
+
+
+def shadow_holes(masks: np.ndarray) -> np.ndarray:
+    """[T, H, W]: the ground on which each mask's shadow may lie, whichever way the light falls.
+
+    The hole is the same for any light, so its shape does not give the answer away.
+    """
+    holes = np.zeros(masks.shape, np.uint8)
+    for hole, box in zip(holes, map(mask_bounds, masks)):
+        reach = _SHADOW_REACH * box.height
+        axes = round(box.width / 2 + reach), round(reach * _FLATNESS + box.height / 8)
+        cv2.ellipse(hole, ((box.left + box.right) // 2, box.bottom - box.height // 8), axes, 0, 0, 360, 1, cv2.FILLED)
+    return holes > 0
 
 
 def _with_rim(masks: np.ndarray) -> np.ndarray:

@@ -196,8 +196,9 @@ def _relight(options: argparse.Namespace) -> None:
 
 
 def _ground(options: argparse.Namespace) -> None:
-    from ..evaluation.grounding import KnownClip, clip_folders, grounding_table, score_clip
+    from ..evaluation.grounding import KnownClip, grounding_table, score_clip
     from ..media.clips import ArrayClip
+    from ..synthetic.folder import clip_folders
 
     with _reporting(options, "Grounding") as report:
         folders, cases = clip_folders(options.folders), list[dict[str, Any]]()

@@ -32,7 +32,8 @@ def add_parser(commands: Any) -> None:
     add("--no-previews", action="store_true", help="do not sample a video at each save")
     add = parser.add_argument_group("data").add_argument
     add("--samples", type=Path, action="append", default=[], metavar="DIR", help="from `prepare`; may be repeated")
-    add("--scenes", type=Path, metavar="DIR", help="photos, for composed examples")
+    add("--traced", type=Path, action="append", default=[], metavar="DIR", help="from `trace`; may be repeated")
+    add("--scenes", type=Path, metavar="DIR", help="photos, for the light estimator, textures and composed examples")
     add("--objects", type=Path, metavar="DIR", help="cut-outs with alpha, for composed examples")
     add = parser.add_argument_group("starting weights").add_argument
     add("--base", type=Path, metavar="DIR", help="the SD1.5 or SDXL inpainting model, as a diffusers folder")
@@ -53,6 +54,6 @@ def run(options: argparse.Namespace) -> None:
     settings = resolve_settings(
         options.config, options.set, options.ablate, checkpoint.architecture if checkpoint else None
     )
-    data = Data(tuple(options.samples), options.scenes, options.objects)
+    data = Data(tuple(options.samples), options.scenes, options.objects, tuple(options.traced))
     start = Start(options.base, options.motion_module, checkpoint)
     run_training(settings, data, start, options.output, options.workers, not options.no_previews, terminal_progress)

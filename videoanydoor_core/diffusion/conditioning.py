@@ -15,7 +15,8 @@ from ..networks.attention import attend
 from ..networks.identity import ImageKeys
 from ..networks.unet import ImageAttention
 from ..networks.warper import PixelWarper
-from .latents import Kind, Latents, at_latent_size, chunks, inpainting_kinds, to_batch
+from ..scene.settings import PaintScope
+from .latents import Kind, Latents, at_latent_size, chunks, guides, inpainting_kinds, to_batch
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Backbone:
 
     name: str
     predicts_change: bool
-    paints: bool  # its pictures are good enough to keep
+    scope: PaintScope
     inpaints: bool  # it takes 9 channels
     frames_at_once: int
     latent_scale: float  # it sees latents multiplied by this
@@ -57,7 +58,7 @@ class Backbone:
     def require_fit(self, encoded: Latents) -> None:
         if (downscale := encoded.autoencoder.downscale) != self.downscale:
             raise InputError(f"The VAE does not fit {self.name}: it shrinks by {downscale}, not {self.downscale}.")
-        if self.paints != encoded.hints.scope.paints:
+        if (self.scope.paints, self.scope.shades) != (encoded.hints.scope.paints, encoded.hints.scope.shades):
             raise InputError(f"The window was not cropped for {self.name}. Wire that model to Crop Window's `model`.")
 
 
@@ -163,7 +164,7 @@ class RunConditioning:
     def _warper_tokens(self) -> Tensor:
         identity, warper = self._conditions.identity, self._conditions.warper
         assert warper is not None
-        if identity is None or not identity.suits_warper:
+        if identity is None or not (identity.suits_warper and identity.strength):
             tokens = torch.zeros(1, 1, warper.unet_layout.context_width)
         else:
             tokens = identity.tokens.flatten(0, 1)[None]
@@ -184,8 +185,16 @@ class RunConditioning:
                 else given_maps[indices]
             )
             warps = to_batch([given.literal_warp(index) for index in indices]) if warper.layout.literal_warp else None
-            hints.append(warper.hint(cast(reference), cast(maps), None if warps is None else cast(warps)))
+            hint = warper.hint(cast(reference), cast(maps), None if warps is None else cast(warps))
+            hints.append(hint + self._guidance(warper, indices) if warper.layout.guides else hint)
         return torch.cat(hints)
+
+    def _guidance(self, warper: PixelWarper, indices: list[int]) -> Tensor:
+        identity, encoded, cast = self._conditions.identity, self._encoded, self._conditioning.cast
+        geometry = to_batch([self._hints.geometry(index) for index in indices])
+        planes = guides(geometry, encoded["draft"][indices], encoded["alpha"][indices], encoded["shadow"][indices])
+        tokens = cast(identity.tokens * identity.strength)[None] if identity and identity.suits_warper else None
+        return warper.guidance(cast(planes), tokens)
 
 
 def _per_token(regions: Tensor, tokens: int) -> Tensor:

@@ -18,6 +18,7 @@ from .inversion import Denoiser, invert
 from .sampling import Segment
 from .schedules import denoised_from, diffusers_scheduler, timestep_sigmas
 from .settings import is_guided
+from .unet_refiner import scope_for
 
 FRAMES_WITHOUT_MOTION_LAYERS = 16
 
@@ -40,7 +41,7 @@ class DiffusersAdapter:
         self.backbone = Backbone(
             name,
             predicts_change=architecture.predicts == "change",
-            paints=architecture.paints_pixels,
+            scope=scope_for(architecture),
             inpaints=unet.unet.config.in_channels == INPAINTING_CHANNELS,
             frames_at_once=unet.motion.layout.window if unet.motion else FRAMES_WITHOUT_MOTION_LAYERS,
             latent_scale=latent_scale,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry import Rect, on_frame, project, scale_and_shift, split_at
 from ..motion.maps import mark_pins, trajectory_map
+from ..render.guides import geometry
 from ..render.region import CropPictures, Region
 from ..render.warp import stacked_warp
 from ..tracks.model import Tracks
@@ -17,7 +18,7 @@ class Hints:
     """An `index` counts the crop's frames. Pictures are made when they are asked for, and never held."""
 
     def __init__(self, region: Region) -> None:
-        self._region, self._crop, self._objects = region, region.crop, region.draft.scene.objects
+        self._region, self._crop, self._objects = region, region.crop, region.subjects
         self._placements = [item.placement for item in self._objects]
         self.size, self.spec, self.scope = region.crop.size, region.crop.spec, region.scope
         self.references = list(dict.fromkeys(item.asset for item in self._objects))
@@ -46,6 +47,10 @@ class Hints:
         """The references as they were shot, moved into place: premultiplied RGBA, with no need to read the clip."""
         area = Rect(0, 0, *self.size)
         return stacked_warp(self._objects, int(self._crop.frames[index]), area, self._crop.to_crop(index))
+
+    def geometry(self, index: int) -> np.ndarray:
+        """[h, w, C] at the latent's size: where each reference lies, its form, and the sun."""
+        return geometry(self._region, index, self.reference_of)
 
     def keypoint_reference(self, marked: bool = True) -> np.ndarray:
         """[H, W, 3]: the references side by side on white, each pin a disc in its trajectory's colour."""

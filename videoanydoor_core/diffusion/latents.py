@@ -17,7 +17,7 @@ from ..render.region import CropPictures
 from .hints import Hints
 
 Item = TypeVar("Item")
-Kind = Literal["draft", "source", "masked", "mask", "alpha"]
+Kind = Literal["draft", "source", "masked", "mask", "alpha", "shadow"]
 CHUNK_FRAMES = 4
 HOLE_GREY = 0.5
 
@@ -42,8 +42,8 @@ def at_latent_size(masks: Tensor, size: int | Sequence[int]) -> Tensor:
 
 def encode(kind: Kind, frames: Sequence[CropPictures], autoencoder: Autoencoder) -> Tensor:
     """[B, C, h, w], unscaled. `mask` is 1 where the model may repaint; `alpha` is the objects' cover."""
-    if kind == "alpha":
-        return at_latent_size(to_batch([frame.alpha for frame in frames]), autoencoder.downscale)
+    if kind in ("alpha", "shadow"):
+        return at_latent_size(to_batch([getattr(frame, kind) for frame in frames]), autoencoder.downscale)
     if kind == "draft":
         return autoencoder.encode(to_batch([frame.draft for frame in frames]))
     repaint = to_batch([frame.repaint for frame in frames])
@@ -58,6 +58,11 @@ def inpainting_kinds(predicts_change: bool) -> tuple[Kind, Kind]:
     return ("alpha", "draft") if predicts_change else ("mask", "masked")
 
 
+def guides(geometry: Tensor, draft: Tensor, alpha: Tensor, shadow: Tensor) -> Tensor:
+    """All that a pixel warper is told of the draft, from unscaled latents."""
+    return torch.cat([geometry, draft, alpha, 2 * (1 - shadow)], 1)
+
+
 class Latents:
     def __init__(self, hints: Hints, autoencoder: Autoencoder, progress: Progress = no_progress) -> None:
         self.hints, self.autoencoder, self._progress = hints, autoencoder, progress
@@ -67,8 +72,8 @@ class Latents:
         return len(self.hints)
 
     def prepare(self, *kinds: Kind) -> None:
-        """Encode `kinds` together. The two masks cost next to nothing, so they always come along."""
-        wanted: set[Kind] = {*kinds, "mask", "alpha"}
+        """Encode `kinds` together. The masks cost next to nothing, so they always come along."""
+        wanted: set[Kind] = {*kinds, "mask", "alpha", "shadow"}
         parts: dict[Kind, list[Tensor]] = {kind: [] for kind in wanted - self._latents.keys()}
         if parts:
             for frames in chunks(self._progress(self.hints.pictures(), len(self), "encoding")):

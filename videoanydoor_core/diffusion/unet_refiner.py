@@ -49,6 +49,8 @@ def crop_spec_for(architecture: Architecture) -> CropSpec:
 
 
 def scope_for(architecture: Architecture) -> PaintScope:
+    if architecture.paints == "gains":
+        return PaintScope(paints=False, margin=0.3, shades=True)
     margin = 0.04 if architecture.family == "compact" else PaintScope.margin
     return PaintScope(architecture.paints_pixels, margin)
 

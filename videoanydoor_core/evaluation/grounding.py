@@ -67,19 +67,6 @@ class KnownClip:
         return replace(self.job, staging=Staging(match, world=World(sun=sun, horizon=self.scene["horizon"])))
 
 
-def clip_folders(paths: Sequence[Path]) -> list[Path]:
-    """The clips at or under each of `paths`."""
-    folders = []
-    for path in paths:
-        found = [file.parent for file in sorted(path.rglob("scene.json"))]
-        # A hidden folder holds a clip that is still being written.
-        found = [each for each in found if not any(part.startswith(".") for part in each.relative_to(path).parts)]
-        if not found:
-            raise InputError(f"There are no clips in {path}. Make some with `videoanydoor trace` or `eval lift`.")
-        folders += found
-    return list(dict.fromkeys(folders))
-
-
 def score_clip(known: KnownClip, model: Refiner | None) -> tuple[dict[str, Scores], dict[str, np.ndarray]]:
     """Each method's scores and video."""
     jobs = {"": known.job, **({", given": known.given} if "horizon" in known.scene else {})}

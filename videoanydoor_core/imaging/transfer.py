@@ -7,6 +7,7 @@ import numpy as np
 
 from .levels import to_float
 
+LOG_FLOOR = 0.004  # linear light; below it, a colour is mostly noise
 _GAMMA, _TOE_SLOPE = 2.4, np.float32(12.92)
 _GAIN = np.float32(1.055)
 _OFFSET = _GAIN - np.float32(1)  # rounded as the gain is, so that white stays exactly 1
@@ -38,6 +39,11 @@ def to_encoded(linear: np.ndarray) -> np.ndarray:
         encoded -= _OFFSET
         cv2.copyTo(values * _TOE_SLOPE, (values <= _LINEAR_KNEE).view(np.uint8), encoded)
     return encoded.reshape(np.shape(linear))
+
+
+def to_log(encoded: np.ndarray) -> np.ndarray:
+    """The logarithm of light, in which a gain is a step. It levels off in the blacks."""
+    return np.log(to_linear(encoded).clip(0) + np.float32(LOG_FLOOR))
 
 
 def _as_row(values: np.ndarray) -> np.ndarray:

@@ -68,6 +68,7 @@ class WarperLayout(Settings):
     key_pooling: Width = 2
     literal_warp: bool = True
     key_points: bool = True
+    guides: bool = False  # it is also given the draft, its geometry, and the ID tokens along the warp
 
 
 class NoiseSchedule(Settings):
@@ -83,7 +84,7 @@ class Architecture(Settings):
     family: Literal["compact", "sd15", "sdxl"]  # the compact family has its own autoencoder
     predicts: Literal["picture", "change"] = "picture"  # change: the difference from the draft
     # What is taken from its answer. Left out, as in version 1: the light from a change, the pixels from a picture.
-    paints: Literal["light", "pixels"] | None = None
+    paints: Literal["light", "pixels", "gains"] | None = None
     window_size: Width = 512
     schedule: NoiseSchedule = NoiseSchedule()
     unet: UNetLayout
@@ -98,10 +99,14 @@ class Architecture(Settings):
     @property
     def downscale(self) -> int:
         """Crop pixels along each side of a latent pixel."""
-        return 4 if self.family == "compact" else 8
+        return 8 if self.family != "compact" else 2 if self.paints == "gains" else 4
 
     @model_validator(mode="after")
     def _warper_reaches_the_latent(self) -> Architecture:
+        if self.paints == "gains" and (self.family, self.predicts) != ("compact", "change"):
+            raise ValueError("only a compact model that predicts a change gives gains")
+        if self.warper and self.warper.guides and self.paints != "gains":
+            raise ValueError("the warper's guides are for a model that gives gains")
         if self.warper and 2 ** len(self.warper.channels) != self.downscale:
             raise ValueError(f"the warper's {len(self.warper.channels)} halvings do not make {self.downscale}")
         return self
@@ -110,21 +115,22 @@ class Architecture(Settings):
 COMPACT = Architecture(
     family="compact",
     predicts="change",
-    window_size=128,
+    paints="gains",
+    window_size=96,
     # Far more noise than Stable Diffusion's top, which still lets an object's overall colour show through.
     schedule=NoiseSchedule(kind="linear", first=0.0001, last=0.02, prediction="v_prediction"),
     unet=UNetLayout(
-        channels=(32, 64, 96),
+        channels=(32, 32, 64, 96),
         blocks_per_level=1,
-        transformer_depth=(0, 0, 1),
-        heads=(2, 2, 2),
+        transformer_depth=(0, 0, 0, 1),
+        heads=(2, 2, 2, 2),
         context_width=64,
         linear_projection=True,
         norm_groups=4,
     ),
     motion=MotionLayout(first_level=2, in_middle=True, heads=2, longest=8, window=8),
-    identity=IdentityLayout(encoder="dinov2-small", size=112),
-    warper=WarperLayout(channels=(12, 32), heads=1, key_pooling=4),
+    identity=IdentityLayout(encoder="dinov2-small", size=168),
+    warper=WarperLayout(channels=(16,), heads=1, key_pooling=8, guides=True),
 )
 SD15 = Architecture(
     family="sd15",

@@ -9,7 +9,7 @@ import torch
 
 from ..errors import InputError
 from .architecture import Architecture
-from .autoencoder import DiffusersAutoencoder, LightAutoencoder, ScaledAutoencoder
+from .autoencoder import DiffusersAutoencoder, ScaledAutoencoder, compact_autoencoder
 from .checkpoint import filled, read_weights
 from .unet import build_unet
 
@@ -19,7 +19,7 @@ def load_backbone(
 ) -> tuple[Any | None, ScaledAutoencoder]:
     """The pretrained U-Net, or None for the compact family, which has none; and the autoencoder."""
     if architecture.family == "compact":
-        return None, LightAutoencoder()
+        return None, compact_autoencoder(architecture)
     if folder is None:
         raise InputError(f"{architecture.family} weights need --base: the inpainting model's diffusers folder.")
     from diffusers import AutoencoderKL

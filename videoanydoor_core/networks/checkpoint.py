@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from .architecture import Architecture
 
-VERSION = 1
+VERSION = 2
 PARTS = {
     "unet": "U-Net",
     "motion": "motion layers",

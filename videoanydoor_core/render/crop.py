@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -56,6 +57,16 @@ class Crop:
     def __len__(self) -> int:
         return len(self.frames)
 
+    @cached_property
+    def index_of(self) -> dict[int, int]:
+        """By the clip's frame."""
+        return {frame: index for index, frame in enumerate(self.frames.tolist())}
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        """The size of a model's answer."""
+        return self.size[0] // self.spec.downscale, self.size[1] // self.spec.downscale
+
     def rect(self, index: int) -> Rect:
         return Rect(*self.rects[index].tolist())
 
@@ -80,10 +91,10 @@ class Crop:
             pixels = cv2.copyMakeBorder(pixels, *borders, cv2.BORDER_REPLICATE)
         return resized(pixels, size or self.size, cubic=True, quick=True)
 
-    def enlarge(self, index: int, picture: np.ndarray, cubic: bool = False) -> np.ndarray:
-        """A picture of the crop as frame pixels over `area(index)`."""
+    def enlarge(self, index: int, picture: np.ndarray, cubic: bool = False, area: Rect | None = None) -> np.ndarray:
+        """A picture of the crop as frame pixels over `area`, by default `area(index)`."""
         rect = self.rect(index)
-        return resized(picture, rect.size, cubic, quick=True)[self.area(index).within(rect).slices]
+        return resized(picture, rect.size, cubic, quick=True)[(area or self.area(index)).within(rect).slices]
 
 
 def _steady_rects(

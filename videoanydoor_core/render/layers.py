@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -72,9 +73,20 @@ class Layers:
     def held_out(self, layer: np.ndarray) -> np.ndarray:
         return layer if self.holdout is None else scaled(layer, 1 - self.holdout)
 
-    def stacked_objects(self) -> np.ndarray:
-        """[H, W, 4]: all the objects as one layer."""
-        layers = [element.over_area(self.area) for element in self.objects.values()]
+    def within(self, area: Rect) -> Layers:
+        """Over a part of their area."""
+        if area == self.area:
+            return self
+        planes = {name: getattr(self, name) for name in ("shadow", "reflection", "paint", "holdout", "repaint")}
+        part = area.within(self.area).slices
+        return replace(
+            self, area=area, **{name: each[part].copy() for name, each in planes.items() if each is not None}
+        )
+
+    def stacked_objects(self, numbers: Container[int] | None = None) -> np.ndarray:
+        """[H, W, 4]: all the objects as one layer, or those with these `numbers`."""
+        shown = (each for number, each in self.objects.items() if numbers is None or number in numbers)
+        layers = [element.over_area(self.area) for element in shown]
         stack = layers[0] if layers else np.zeros((self.area.height, self.area.width, 4), np.float32)
         for layer in layers[1:]:
             stack = over(layer, stack)

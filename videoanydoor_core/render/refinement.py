@@ -61,13 +61,12 @@ class _Refinement:
     def take_light(self, picture: np.ndarray) -> None:
         """From a model that gives light alone: the draft's own pixels under that light."""
         crop, layers = self.region.crop, self.draft.layers
-        cells = crop.size[0] // crop.spec.downscale, crop.size[1] // crop.spec.downscale
         draft, layer = (
-            _resized(crop.shrink(self.index, pixels).clip(0, 1), cells)
+            _resized(crop.shrink(self.index, pixels).clip(0, 1), crop.cells)
             for pixels in (self.draft.pixels, encoded_layer(layers.held_out(layers.stacked_objects())))
         )
         strength = min(max(item.match.light for item in self.region.draft.scene.objects), 1)
-        change = _resized(picture, cells) - draft
+        change = _resized(picture, crop.cells) - draft
         self._relight(object_light(change * strength, layer, sigma=3))
         if self.region.scope.shadow_reach:
             layers.repaint = self._allowed(self.region.scope.shadow_reach)

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ..geometry import project
+from ..geometry import Rect, project
 from ..imaging.alpha import encoded_layer
+from ..imaging.resize import resized
 from ..imaging.transfer import to_encoded
 from ..media.frames import Frame
 from ..parallel import in_parallel
+from ..scene.scene import SceneObject
 from ..scene.settings import PaintScope
 from .crop import Crop, CropSpec
-from .draft import Draft
+from .draft import Draft, passes_for
 from .layers import Layers, Merged
 from .warp import outline
+
+_TOWARDS_THE_GROUND = np.array([1, 0.4, 1, 1.6])  # left, top, right, bottom
 
 
 class CropPictures(NamedTuple):
@@ -29,6 +35,7 @@ class CropPictures(NamedTuple):
     draft: np.ndarray
     alpha: np.ndarray  # [H, W]: what shows of the objects
     repaint: np.ndarray  # [H, W], 1 where the model may change things
+    shadow: np.ndarray  # [H, W]: the share of its light that the ground keeps
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,27 +43,60 @@ class Region:
     draft: Draft
     crop: Crop
     scope: PaintScope
+    subjects: tuple[SceneObject, ...]  # the objects that the model is told of, back to front
+    _cells: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def around(cls, draft: Draft, spec: CropSpec, scope: PaintScope) -> Region:
-        """The crop holds every pass's bounds, and all that the model may paint beyond them."""
-        edited = {frame: area for frame in range(draft.clip.frame_count) if (area := draft.bounds(frame))}
+    def around(cls, draft: Draft, spec: CropSpec, scope: PaintScope, subjects: Sequence[SceneObject] = ()) -> Region:
+        """The crop holds every pass's bounds, and all that the model may paint beyond them.
+
+        A model that shades needs only its `subjects`, by default all the objects. A long shadow may leave its crop.
+        """
+        subjects = tuple(subjects) or draft.scene.objects
+        bounds = partial(_object_bounds, draft, subjects) if scope.shades else draft.bounds
+        edited = {frame: area for frame in range(draft.clip.frame_count) if (area := bounds(frame))}
         frames, areas = np.array(list(edited)), np.array(list(edited.values()), dtype=float)
-        outwards = np.array([_object_size(draft, frame) for frame in edited])[:, None] * [-1, -1, 1, 1]
+        outwards = np.array([_object_size(subjects, frame) for frame in edited])[:, None] * [-1, -1, 1, 1]
+        if scope.shades:
+            outwards = outwards * _TOWARDS_THE_GROUND
         subject, needed = (areas + outwards * distance for distance in (scope.margin, scope.reach))
-        return cls(draft, Crop.steady(frames, subject, needed, draft.clip.size, spec), scope)
+        return cls(draft, Crop.steady(frames, subject, needed, draft.clip.size, spec), scope, subjects)
+
+    @classmethod
+    def for_shading(cls, draft: Draft, spec: CropSpec, scope: PaintScope) -> Iterator[Region]:
+        """One for each object that takes shading and shows."""
+        for item in draft.scene.objects:
+            if item.takes_shading and any(
+                _object_bounds(draft, [item], frame) for frame in range(draft.clip.frame_count)
+            ):
+                yield cls.around(draft, spec, scope, [item])
 
     def __len__(self) -> int:
         return len(self.crop)
 
     def frames(self, first: int = 0) -> Iterator[tuple[int | None, Frame]]:
         """Every frame of the clip from `first` on, with its index in the crop if it has one."""
-        index_of = {frame: index for index, frame in enumerate(self.crop.frames.tolist())}
-        return ((index_of.get(number), frame) for number, frame in enumerate(self.draft.clip.frames(first), first))
+        frames = enumerate(self.draft.clip.frames(first), first)
+        return ((self.crop.index_of.get(number), frame) for number, frame in frames)
 
     def merged(self, index: int, frame: Frame) -> Merged:
-        """The draft over the crop's area."""
-        return self.draft.layers(int(self.crop.frames[index]), frame, self.crop.area(index)).merged()
+        """The draft as the model sees it, over the crop's area."""
+        number, area = int(self.crop.frames[index]), self.crop.area(index)
+        drawn = Rect.union([area, self._seen.bounds(number) or area])
+        return self._seen.layers(number, frame, drawn).within(area).merged()
+
+    @cached_property
+    def _seen(self) -> Draft:
+        """A model that shades would undo the user's grades and strengths, so it is not shown them."""
+        scene = self.draft.scene
+        if not self.scope.shades or all(not item.grades and item.match.shadow in (0, 1) for item in scene.objects):
+            return self.draft
+        plain = (
+            replace(each, grades=(), match=replace(each.match, shadow=bool(each.match.shadow)))
+            for each in scene.objects
+        )
+        scene = replace(scene, objects=tuple(plain))
+        return Draft(self.draft.clip, scene, passes_for(scene, self.draft.clip.size))
 
     def pictures(self) -> Iterator[CropPictures]:
         """In one pass over the clip."""
@@ -65,11 +105,22 @@ class Region:
 
     def _pictures(self, index: int, frame: Frame) -> CropPictures:
         draft = self.merged(index, frame)
-        alpha = cv2.extractChannel(draft.layers.held_out(draft.layers.stacked_objects()), 3)
-        source, pixels, alpha = (
-            self.crop.shrink(index, each).clip(0, 1) for each in (draft.layers.source, draft.pixels, alpha)
+        layers, numbers = draft.layers, [item.placement.number for item in self.subjects]
+        alpha = cv2.extractChannel(layers.held_out(layers.stacked_objects(numbers)), 3)
+        shadow = np.ones_like(alpha) if layers.shadow is None else cv2.extractChannel(layers.shadow, 1)
+        source, pixels, alpha, shadow = (
+            self.crop.shrink(index, each).clip(0, 1) for each in (layers.source, draft.pixels, alpha, shadow)
         )
-        return CropPictures(source, pixels, alpha, self.within(index, draft.mask, self.scope.reach))
+        if self.scope.shades:
+            self._cells[index] = resized(cv2.merge([pixels, alpha]), self.crop.cells)
+            return CropPictures(source, pixels, alpha, np.ones_like(alpha), shadow)
+        return CropPictures(source, pixels, alpha, self.within(index, draft.mask, self.scope.reach), shadow)
+
+    def cells(self, index: int) -> np.ndarray:
+        """[h, w, 4]: the draft and the alpha that a model that shades was shown, and that its gains are against."""
+        if index not in self._cells:
+            deque(self.pictures(), maxlen=0)
+        return self._cells[index]
 
     def within(self, index: int, edit_mask: np.ndarray, distance: float) -> np.ndarray:
         """[H, W] in the crop, 0 or 1: up to `distance` object sizes from the draft's `edit_mask`.
@@ -79,12 +130,12 @@ class Region:
         held = self.crop.shrink(index, (edit_mask > 0).astype(np.float32)) > 0
         if self.scope.paints:
             held |= self.boxes(index).any(0)
-        pixels = distance * _object_size(self.draft, int(self.crop.frames[index])) * self.crop.scale(index)
+        pixels = distance * _object_size(self.subjects, int(self.crop.frames[index])) * self.crop.scale(index)
         return (cv2.distanceTransform((~held).view(np.uint8), cv2.DIST_L2, 3) <= pixels).astype(np.float32)
 
     def boxes(self, index: int) -> np.ndarray:
         """[objects, H, W] bool: the quadrilateral around each object."""
-        frame, objects = int(self.crop.frames[index]), self.draft.scene.objects
+        frame, objects = int(self.crop.frames[index]), self.subjects
         boxes = np.zeros((len(objects), *self.crop.size[::-1]), np.uint8)
         for box, item in zip(boxes, objects):
             if item.placement.active[frame]:
@@ -98,7 +149,16 @@ def encoded_parts(layers: Layers) -> tuple[np.ndarray, np.ndarray]:
     return encoded_layer(layers.held_out(layers.stacked_objects())), to_encoded(layers.with_holdout(layers.ground()))
 
 
-def _object_size(draft: Draft, frame: int) -> float:
-    """The largest object's, in frame pixels."""
-    placements = (item.placement for item in draft.scene.objects)
-    return max((each.sizes[frame] for each in placements if each.active[frame]), default=0)
+def _object_size(objects: Sequence[SceneObject], frame: int) -> float:
+    """The largest one's, in frame pixels."""
+    return max((item.placement.sizes[frame] for item in objects if item.placement.active[frame]), default=0)
+
+
+def _object_bounds(draft: Draft, objects: Sequence[SceneObject], frame: int) -> Rect | None:
+    """On the frame, with the ground under any that is lifted."""
+    corners = ((outline(item.placement, frame), item) for item in objects if item.placement.active[frame])
+    areas = (
+        Rect.around(np.vstack([each, each - item.lifts[frame]])).intersect(draft.frame_area) for each, item in corners
+    )
+    shown = [area for area in areas if not area.is_empty]
+    return Rect.union(shown) if shown else None

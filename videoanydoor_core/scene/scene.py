@@ -18,7 +18,7 @@ from .optics import Optics
 from .settings import Grade, MatchSettings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SceneObject:
     """One object as the job asks for it."""
 
@@ -40,6 +40,11 @@ class SceneObject:
     def lifts(self) -> np.ndarray:
         """[T, 2] frame pixels from there to where it is drawn."""
         return np.zeros_like(self.bases) if self.placement.lift is None else self.placement.lift
+
+    @property
+    def takes_shading(self) -> bool:
+        """A logo, a garment or a face has the form of what it lies on, and what flies has no ground to shade it."""
+        return self.stance == "stands" and bool(self.match.shadow or (self.match.local_light and self.match.light))
 
     @property
     def needs_ground(self) -> bool:

@@ -103,6 +103,7 @@ class PaintScope:
     paints: bool = True  # new pixels are kept; otherwise only the light that it gives the objects is read
     margin: float = 0.08  # how far it may paint
     shadow_reach: float = 0  # how far it may darken the ground
+    shades: bool = False  # its answer is a gain on the light of one standing object, and of the ground within `margin`
 
     def __post_init__(self) -> None:
         require_within("shadow_reach", self.shadow_reach, 0, MOST_REACH)

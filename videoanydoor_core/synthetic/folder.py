@@ -20,6 +20,19 @@ VERSION = 1
 _FAINTEST = 3  # of 255; a reference is cropped to alpha that is at least this
 
 
+def clip_folders(paths: Sequence[Path]) -> list[Path]:
+    """The clips at or under each of `paths`."""
+    folders = []
+    for path in paths:
+        found = [file.parent for file in sorted(path.rglob("scene.json"))]
+        # A hidden folder holds a clip that is still being written.
+        found = [each for each in found if not any(part.startswith(".") for part in each.relative_to(path).parts)]
+        if not found:
+            raise InputError(f"There are no clips in {path}. Make some with `videoanydoor trace` or `eval lift`.")
+        folders += found
+    return list(dict.fromkeys(folders))
+
+
 def read_scene(folder: Path) -> dict[str, Any]:
     try:
         scene = json.loads((folder / "scene.json").read_bytes())

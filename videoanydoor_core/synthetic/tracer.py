@@ -30,7 +30,9 @@ class Tracer:
     """Bodies under a lighting, ready for rays."""
 
     def __init__(self, body: Body, lighting: Lighting | None = None) -> None:
-        parts = [_mesh(piece, lighting is not None) for piece in body.pieces] + (_emitters(lighting) if lighting else [])
+        parts = [_mesh(piece, lighting is not None) for piece in body.pieces] + (
+            _emitters(lighting) if lighting else []
+        )
         named = {f"part_{number:04}": part for number, part in enumerate(parts)}
         self._scene = mi.load_dict({"type": "scene", **named}, parallel=False, optimize=False)
 

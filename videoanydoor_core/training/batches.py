@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import torch
 from torch.utils.data import Dataset
 
 from ..diffusion.latents import to_batch
+from ..media.atomic import atomic_output
 from .examples import Example, ExampleSource
 from .settings import TIMESTEPS, Kind, TrainingSettings
 
@@ -23,6 +26,7 @@ class Batches(Dataset):
     sources: Mapping[Kind, ExampleSource]
     process: int = 0
     processes: int = 1
+    store: Path | None = None  # where examples wait to be used again
 
     def __len__(self) -> int:
         return self.settings.steps
@@ -43,12 +47,31 @@ class Batches(Dataset):
         anywhere = (0, TIMESTEPS)
         span = anywhere if rng.random() < settings.any_timestep_share else settings.timesteps.get(kind, anywhere)
         return {
-            **self._pictures(self.sources[kind].example(rng, frames)),
+            **self._example(kind, shares[list(self.sources).index(kind)] / shares.sum(), frames, rng),
             "timestep": int(rng.integers(*span)),
             "noise_seed": int(rng.integers(2**62)),
             # Identity in the U-Net, identity in the warper, and the warper itself.
             "kept": torch.from_numpy(rng.random(3) >= settings.drop_rate),
         }
+
+    def _example(self, kind: Kind, share: float, frames: int, rng: np.random.Generator) -> dict[str, Any]:
+        if not (self.settings.examples and self.store):
+            return self._pictures(self.sources[kind].example(rng, frames))
+        number = int(rng.integers(math.ceil(self.settings.examples * share / frames)))
+        path = self.store / f"{kind}-{frames}-{number}.pt"
+        if not path.exists():
+            rng = np.random.default_rng([self.settings.seed, *kind.encode(), frames, number])
+            made = self._pictures(self.sources[kind].example(rng, frames))
+            self.store.mkdir(exist_ok=True)
+            with atomic_output(path) as written:
+                torch.save(
+                    {name: each.half() if torch.is_tensor(each) else each for name, each in made.items()}, written
+                )
+        kept = {
+            name: each.float() if torch.is_tensor(each) else each
+            for name, each in torch.load(path, weights_only=True).items()
+        }
+        return kept | {"reference_key": kept["reference_key"] or path.name}
 
     def _pictures(self, example: Example) -> dict[str, Any]:
         hints, architecture = example.hints, self.settings.architecture
@@ -58,6 +81,6 @@ class Batches(Dataset):
             "keypoints": to_batch(
                 [hints.keypoint_reference(not architecture.warper or architecture.warper.key_points)]
             ),
-            "reference": to_batch([hints.references[0].centred(side, side)[0]]),
+            "reference": to_batch([(example.reference or hints.references[0]).centred(side, side)[0]]),
             "reference_key": example.reference_key,
         }

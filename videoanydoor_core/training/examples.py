@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+import torch
 
 from ..analysis.light import LightEstimator
 from ..diffusion.hints import Hints
@@ -18,8 +19,10 @@ from ..job import Job, Staging
 from ..media.clips import ArrayClip
 from ..pipeline import as_arrays, render
 from ..render.crop import CropSpec
-from ..render.region import Region
+from ..render.region import CropPictures, Region
+from ..scene.asset import Asset
 from ..scene.settings import PLAIN, PaintScope
+from .gains import true_gains
 from .grades import graded_frames, random_grade
 from .light_stage import as_footage
 from .stills import Stills, camera_move, filmed, random_motion
@@ -33,8 +36,12 @@ class Target:
     scope: PaintScope
     estimate_light: LightEstimator
 
-    def region(self, job: Job) -> Region:
-        return Region.around(render(job, self.estimate_light), self.crop_spec, self.scope)
+    def region(self, job: Job, rng: np.random.Generator | None = None) -> Region:
+        """With `rng`, a model that shades gets a crop as loose as one around a moving object may be."""
+        scope = self.scope
+        if rng and scope.shades:
+            scope = replace(scope, margin=scope.margin * np.exp(rng.normal(0.1, 0.3)))
+        return Region.around(render(job, self.estimate_light), self.crop_spec, scope)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,8 @@ class Example:
     truth: list[np.ndarray]  # [H, W, 3] for each frame of the crop
     boxes: list[np.ndarray]  # [H, W] bool for each: M of equation 2
     reference_key: Hashable = None  # equal for equal references, so that their frozen features are computed once
+    reference: Asset | None = None  # what those are computed from, if not the job's own
+    knows_ground: bool = True  # the truth and the plate show the same ground
 
     @classmethod
     def of(
@@ -65,8 +74,16 @@ class Example:
     def per_frame(self) -> dict[str, Any]:
         """What a batch holds for each frame."""
         indices = range(len(self.hints))
+        pictures, shading = list(self.hints.pictures()), {}
+        if self.hints.scope.shades:
+            cells = self.hints.size[0] // self.hints.spec.downscale, self.hints.size[1] // self.hints.spec.downscale
+            shading = {
+                "geometry": to_batch([self.hints.geometry(index) for index in indices]),
+                "gains": to_batch([true_gains(*pair, cells, self.knows_ground) for pair in zip(pictures, self.truth)]),
+            }
         return {
-            "pixels": list(self.hints.pictures()),
+            **shading,
+            **{name: torch.from_numpy(np.stack(each)) for name, each in zip(CropPictures._fields, zip(*pictures))},
             "truth": to_batch(self.truth),
             "maps": to_batch([self.hints.trajectory_map(index) for index in indices]),
             "warps": to_batch([self.hints.literal_warp(index) for index in indices]),

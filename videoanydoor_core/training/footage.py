@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from ..applications.reinsertion import Excerpt, reinsertion
+from ..applications.reinsertion import Excerpt, reinsertion, shadow_holes
 from ..errors import InputError
+from ..geometry import centre_of
+from ..imaging.levels import from_float
+from ..imaging.transfer import to_encoded, to_linear
 from ..media.masks import mask_bounds
 from ..tracking.keypoints import choose_key_points, path_lengths
 from .boxes import box_masks, loose_boxes
@@ -19,6 +22,7 @@ from .samples import Sample, open_sample
 from .settings import Guides
 
 _ATTEMPTS = 100
+_WARM = np.array([1, 0, -1])
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,24 @@ class FootageExamples:
 
 
 def footage_example(excerpt: Excerpt, guides: Guides, target: Target, rng: np.random.Generator) -> Example:
-    """A model that paints gets the paper's boxes. One that relights gets the outline, as it does in a swap."""
+    """A model that paints gets the paper's boxes, and the shadow hidden. One that relights gets the outline, as it does in a swap."""
     tight = [mask_bounds(mask) for mask in excerpt.masks]
     boxes = box_masks(loose_boxes(tight, rng) if guides.loose_boxes else tight, excerpt.size)
-    job = reinsertion(excerpt.with_points(key_points(excerpt, guides, rng)), boxes if target.scope.paints else None)
-    return Example.of(target.region(job), excerpt.frames, boxes)
+    excerpt = excerpt.with_points(key_points(excerpt, guides, rng))
+    if not target.scope.paints:
+        excerpt = replace(excerpt, view=_in_other_light(excerpt, rng))
+    job = reinsertion(excerpt, boxes | shadow_holes(excerpt.masks) if target.scope.paints else None)
+    return replace(Example.of(target.region(job, rng), excerpt.frames, boxes), knows_ground=False)
+
+
+def _in_other_light(excerpt: Excerpt, rng: np.random.Generator) -> np.ndarray:
+    """Its view, half the time brighter, warmer or lit from another side, and most often with a lighter underside."""
+    if rng.random() < 0.5:
+        return excerpt.view
+    bounds = mask_bounds(excerpt.view_mask)
+    places = (np.indices(excerpt.view_mask.shape).T.swapaxes(0, 1)[..., ::-1] - centre_of(bounds)) / bounds.size
+    gains = rng.normal(0.1, 0.25) + (places @ rng.normal((0, 0.5), 0.4))[..., None] + rng.normal(0, 0.1) * _WARM
+    return from_float(to_encoded(to_linear(excerpt.view) * np.exp(gains)))
 
 
 def first_excerpt(sample: Sample, frames: int) -> Excerpt:

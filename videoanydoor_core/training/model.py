@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import max_pool2d
+from torch.nn.functional import max_pool2d, pad
 from torch.utils.checkpoint import checkpoint
 
-from ..diffusion.latents import CHUNK_FRAMES, chunks, encode, inpainting_kinds
+from ..diffusion.latents import CHUNK_FRAMES, chunks, encode, guides, inpainting_kinds
 from ..diffusion.schedules import clip_noise, network_target, timestep_sigmas
 from ..networks.attention import attend, zeroed
 from ..networks.autoencoder import ScaledAutoencoder
@@ -20,11 +20,12 @@ from ..networks.identity import IdExtractor
 from ..networks.motion_layers import MotionLayers
 from ..networks.unet import DECODER, VideoUNet, build_unet
 from ..networks.warper import PixelWarper
-from .loss import reweighted_loss
+from ..render.region import CropPictures
+from .loss import gain_costs, reweighted_loss
 from .settings import TrainingSettings
 
 PART_PREFIXES = {"unet": "video_unet.unet", "motion": "video_unet.motion", "identity": "identity", "warper": "warper"}
-_MOST_CACHED_REFERENCES = 2048
+_MOST_CACHED_BYTES = 2**31
 
 
 class TrainedNetworks(nn.Module):
@@ -45,6 +46,9 @@ class TrainedNetworks(nn.Module):
                 getattr(self.warper.controlnet, part).load_state_dict(getattr(unet, part).state_dict())
             first = unet.conv_in.state_dict()
             self.warper.controlnet.conv_in.load_state_dict({**first, "weight": first["weight"][:, :4]})
+        if layout.paints == "gains":  # it answers in one step, from pure noise, which it would have to learn to ignore
+            for network in (unet, *([self.warper.controlnet] if self.warper else [])):
+                nn.init.zeros_(network.conv_in.weight[:, :4])
         self.video_unet = VideoUNet(
             unet, layout.unet, MotionLayers(layout.unet, layout.motion) if layout.motion else None
         )
@@ -74,6 +78,8 @@ class TrainedNetworks(nn.Module):
         residuals = None
         if self.warper:
             hint = self.warper.hint(batch["keypoints"], batch["maps"], batch["warps"])
+            if self.warper.layout.guides:
+                hint = hint + self.warper.guidance(batch["guides"], (tokens * in_warper)[:, None])
             context = (tokens * in_warper).repeat_interleave(frames, 0)
             strength = has_warper.repeat_interleave(frames, 0)[..., None]
             residuals = [
@@ -108,9 +114,13 @@ class Objective:
         trails = max_pool2d((batch["maps"].amax(1, keepdim=True) > 0).float(), self.autoencoder.downscale)
         if not self.settings.reweight:
             boxes, trails = torch.zeros_like(boxes), torch.zeros_like(trails)
-        return reweighted_loss(
-            networks(batch), target, boxes, trails, self.settings.loss_weight, self.settings.outlier_loss
+        settings, errors = self.settings, networks(batch).float() - target
+        costs = (
+            gain_costs(errors, batch["visibility"], len(clips), settings.steadiness)
+            if "visibility" in batch
+            else errors**2
         )
+        return reweighted_loss(costs, boxes, trails, settings.loss_weight, settings.outlier_loss)
 
     @torch.no_grad()
     def _batch(self, clips: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
@@ -118,14 +128,21 @@ class Objective:
         batch = {
             name: torch.cat([clip[name] for clip in clips]) for name in ("truth", "maps", "warps", "boxes", "keypoints")
         }
-        predicts_change, frames = architecture.predicts == "change", len(clips[0]["pixels"])
-        pixels = [frame for clip in clips for frame in clip["pixels"]]
+        predicts_change, frames = architecture.predicts == "change", len(clips[0]["truth"])
+        planes = ([clip[name].numpy() for name in CropPictures._fields] for clip in clips)
+        pixels = [CropPictures(*frame) for clip in planes for frame in zip(*clip)]
         mask, context = (
             torch.cat([encode(kind, few, autoencoder) for few in chunks(pixels)])
             for kind in inpainting_kinds(predicts_change)
         )
-        truth = torch.cat([autoencoder.encode(few) for few in batch.pop("truth").split(CHUNK_FRAMES)])
-        clean = (truth - (context if predicts_change else 0)) * autoencoder.scale
+        truth = batch.pop("truth")
+        if architecture.paints == "gains":
+            geometry, gains = (torch.cat([clip[name] for clip in clips]) for name in ("geometry", "gains"))
+            batch["guides"] = guides(geometry, context, mask, encode("shadow", pixels, autoencoder))
+            clean, batch["visibility"] = pad(gains[:, :3], (0, 0, 0, 0, 0, 1)), gains[:, 3:]
+        else:
+            truth = torch.cat([autoencoder.encode(few) for few in truth.split(CHUNK_FRAMES)])
+            clean = (truth - (context if predicts_change else 0)) * autoencoder.scale
         shape = torch.Size((frames, *clean.shape[1:]))
         noise = torch.cat([clip_noise(shape, clip["noise_seed"], 1 if predicts_change else frames) for clip in clips])
         timesteps = torch.tensor([clip["timestep"] for clip in clips]).repeat_interleave(frames)
@@ -146,7 +163,8 @@ class Objective:
         features = self._features.get(clip["reference_key"])
         if features is None:
             layers_left = self.settings.architecture.identity.tuned_layers
-            features = self.dinov2(clip["reference"].to(self.device), layers_left).cpu()
-            if clip["reference_key"] is not None and len(self._features) < _MOST_CACHED_REFERENCES:
+            with torch.autocast(self.device.type, torch.bfloat16, self.settings.precision == "bf16"):
+                features = self.dinov2(clip["reference"].to(self.device), layers_left).float().cpu()
+            if clip["reference_key"] is not None and len(self._features) * features.nbytes < _MOST_CACHED_BYTES:
                 self._features[clip["reference_key"]] = features
         return features

@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_
 from ..errors import InputError
 from ..networks.architecture import COMPACT, SD15, SDXL, Architecture, Settings
 
-Kind = Literal["composed", "still", "video"]
+Kind = Literal["composed", "still", "video", "traced"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 TIMESTEPS = 1000
@@ -45,8 +45,10 @@ class TrainingSettings(Settings):
     loss_weight: Amount = 2.0  # lambda of equation 2
     reweight: bool = True
     outlier_loss: Amount = 0  # past this, a frame's loss grows by its logarithm; 0: never, as in the paper
+    steadiness: Amount = 0  # for gains: the weight of an error's change from frame to frame
+    examples: NonNegativeInt = 0  # frames that are made once, kept on disk and drawn from; 0: every one is new
     drop_rate: Share = 0.1  # of each condition, for classifier-free guidance
-    mix: dict[Kind, Amount] = {"video": 0.7, "still": 0.3}  # kinds that have no data are left out
+    mix: dict[Kind, Amount] = {"video": 0.7, "still": 0.3, "traced": 0.3}  # kinds that have no data are left out
     # Stills teach detail and real video teaches motion, so each leans to its own end of the noise.
     timesteps: dict[Kind, tuple[int, int]] = {"video": (500, 1000), "still": (0, 500), "composed": (0, 1000)}
     any_timestep_share: Share = 0.3
@@ -85,18 +87,21 @@ _PAPER: dict[str, Any] = {
 PRESETS = {
     "compact": TrainingSettings(
         architecture=COMPACT,
-        steps=5000,
-        batch=2,
-        frames=(1, 1, 2, 2, 4, 8),
-        learning_rate=1e-3,
+        steps=8000,
+        batch=16,
+        frames=(1,),
+        learning_rate=1.5e-3,
         warm_up_steps=50,
         decay=True,
         ema=0.995,
-        mix={"composed": 1},
-        timesteps={"composed": (500, 1000)},
-        any_timestep_share=0.4,
+        mix={"traced": 0.9, "still": 0.1},
+        timesteps={"traced": (950, 1000), "still": (950, 1000)},
+        any_timestep_share=0.05,
+        drop_rate=0.03,
+        tune_encoder=False,
         light_cases=250_000,
         outlier_loss=0.004,
+        examples=20_000,
         save_every=250,
     ),
     "sd15": TrainingSettings(architecture=SD15, **_PAPER),
@@ -134,7 +139,7 @@ def finetuning(architecture: Architecture) -> TrainingSettings:
         ema=0.99,
         precision="no" if is_compact else "bf16",
         gradient_checkpointing=not is_compact,
-        mix={"video": 0.7, "still": 0.3, "composed": 1},
+        mix={"video": 0.7, "still": 0.3, "composed": 1, "traced": 1},
         tune_encoder=False,
         frozen=() if is_compact else ("unet", "warper"),
         save_every=100,

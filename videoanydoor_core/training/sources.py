@@ -9,11 +9,13 @@ from pathlib import Path
 from ..analysis.light import LightEstimator
 from ..diffusion.unet_refiner import crop_spec_for, scope_for
 from ..errors import InputError
+from ..synthetic.folder import clip_folders
 from .examples import ComposedExamples, ExampleSource, Target
 from .footage import FootageExamples
 from .samples import sample_files
 from .settings import Kind, TrainingSettings
 from .stills import Stills, picture_files
+from .traced import TracedExamples
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,16 @@ class Data:
     samples: tuple[Path, ...] = ()  # folders from `prepare`
     scenes: Path | None = None
     objects: Path | None = None
+    traced: tuple[Path, ...] = ()  # folders from `trace`
 
     def gather(self, settings: TrainingSettings) -> Corpus:
         if (self.scenes is None) != (self.objects is None):
             raise InputError("Composed examples need both --scenes and --objects.")
-        files: dict[Kind, list[Path]] = {"video": [], "still": []}
+        files: dict[Kind, list[Path]] = {
+            "video": [],
+            "still": [],
+            "traced": [each / "scene.json" for each in clip_folders(self.traced)],
+        }
         for folder in self.samples:
             videos, pictures = sample_files(folder, "video"), sample_files(folder, "still")
             if not videos and not pictures:
@@ -41,7 +48,7 @@ class Data:
         if not any(files.get(kind) for kind in wanted):
             raise InputError(
                 f"These settings train on {' and '.join(wanted)} examples, and there are none. "
-                "Give --samples for video and still ones, or --scenes and --objects for composed ones."
+                "Give --traced for traced ones, --samples for video and still ones, or --scenes and --objects for composed ones."
             )
         return Corpus(settings, {kind: found for kind, found in files.items() if found and kind in wanted}, stills)
 
@@ -65,6 +72,8 @@ class Corpus:
         for kind, files in self.files.items():
             if kind == "composed" and self.stills:
                 sources[kind] = ComposedExamples(self.stills, target)
+            elif kind == "traced":
+                sources[kind] = TracedExamples([file.parent for file in files], self.stills, target)
             else:
                 sources[kind] = FootageExamples(files, kind == "still", self.settings.guides, target)
         return sources

@@ -52,7 +52,8 @@ class Start:
         if self.motion_module and networks.video_unet.motion:
             networks.video_unet.motion.load_state_dict(read_motion(self.motion_module, layout.unet).layers.state_dict())
         for part, expected in networks.parts(networks.state_dict()).items():
-            if self.checkpoint and expected:
+            # Motion layers may be added to weights that were trained on single frames.
+            if self.checkpoint and expected and (part != "motion" or part in self.checkpoint.parts):
                 weights = self.checkpoint.weights(part)
                 require_fit(expected, weights, self.checkpoint.path.name)
                 networks.get_submodule(PART_PREFIXES[part]).load_state_dict(weights, strict=False)

@@ -89,7 +89,8 @@ def train(
     preview: Callable[[int], None] | None = None,
 ) -> None:
     """Train to the last step, from wherever the run in `folder` stopped. `preview` follows each save."""
-    batches = Batches(settings, materials.sources, accelerator.process_index, accelerator.num_processes)
+    share = accelerator.process_index, accelerator.num_processes
+    batches = Batches(settings, materials.sources, *share, store=folder / "examples")
     objective = Objective(settings, materials.autoencoder, materials.dinov2, accelerator.device)
     networks, optimiser = accelerator.prepare(
         materials.networks, torch.optim.Adam(_trained(materials.networks), betas=(0.9, 0.99))

@@ -98,7 +98,9 @@ class ShadowPass:
         small = Rect(0, 0, *self._reduced(area, index, cells))
         to_small = scale_and_shift(*np.divide(small.size, area.size)) @ scale_and_shift(1, 1, -area.left, -area.top)
         parts = [getattr(cast, name).seen(to_small @ shift @ cast.to_frame, small) for cast in casts]
-        mixed = parts[0] if len(parts) == 1 else cv2.addWeighted(parts[0], casts[0].weight, parts[1], casts[1].weight, 0)
+        mixed = (
+            parts[0] if len(parts) == 1 else cv2.addWeighted(parts[0], casts[0].weight, parts[1], casts[1].weight, 0)
+        )
         return resized(mixed, area.size, quick=True)
 
     def _sunlit(self, layers: Layers, area: Rect) -> np.ndarray:
