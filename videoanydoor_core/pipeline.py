@@ -11,7 +11,7 @@ from .account import note
 from .analysis.ground import find_ground
 from .analysis.light import LightEstimator, bundled_light
 from .analysis.placing import as_shown, placements
-from .analysis.plate import analyse_plate
+from .analysis.plate import Told, analyse_plate
 from .analysis.sun import find_daylight
 from .diffusion.hints import Hints
 from .errors import InputError
@@ -22,9 +22,9 @@ from .media.disk_cache import DiskCache
 from .media.writers import to_arrays
 from .progress import Progress, no_progress
 from .render.draft import Draft, Rendered, passes_for
-from .render.passes.shading import ShadingPass, with_shading
 from .render.refinement import refined
 from .render.region import Region
+from .render.shading import ShadingPass, with_shading
 from .render.visibility import require_visible
 from .render.warp import warp
 from .scene.mattes import union
@@ -79,7 +79,8 @@ def analyse(job: Job, estimate_light: LightEstimator = bundled_light, progress: 
     if plate is not None and plate.invented > _WORTH_TELLING:
         note(f"No frame shows {plate.invented:.0%} of the background behind what was removed, so that was invented.")
     scene = _on_the_ground(Scene(objects, (), (), holdout, plate), job, progress)
-    scene = analyse_plate(clip, scene, staging, estimate_light, _drawn, progress)
+    not_ground = (*staging.holdouts, *(removal.masks for removal in staging.removals))
+    scene = analyse_plate(clip, scene, Told(estimate_light, _drawn, staging.world.shutter, not_ground), progress)
     note_cuts(scene.cuts)
     return scene
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry import runs_of
-from ..job import Staging
 from ..media.clips import Clip
 from ..media.frames import Frame
 from ..media.thumbnails import thumbnail
 from ..progress import Progress
 from ..scene.daylight import Daylight
-from ..scene.mattes import union
+from ..scene.mattes import Matte, union
 from ..scene.scene import PlateAnalysis, Scene, SceneObject
 from ..tracking.cuts import CutDetector
 from .light import LightEstimator, LightMeter
@@ -24,11 +24,18 @@ from .shade import ShadeMeter
 from .surface import SurfaceMeter
 
 
-def analyse_plate(
-    clip: Clip, scene: Scene, staging: Staging, estimate_light: LightEstimator, draw: Draw, progress: Progress
-) -> Scene:
+class Told(NamedTuple):
+    """What the analysis takes from the rest of the job."""
+
+    estimate_light: LightEstimator
+    draw: Draw
+    shutter: float | None  # the user's angle in degrees
+    not_ground: Sequence[Matte]  # things in the footage that are known to cover it
+
+
+def analyse_plate(clip: Clip, scene: Scene, told: Told, progress: Progress) -> Scene:
     """`scene` with its analyses, cuts and shade. Only the frames that have an object are read."""
-    meters = [_Meters(item, clip, scene, staging, estimate_light, draw) for item in scene.objects]
+    meters = [_Meters(item, clip, scene, told) for item in scene.objects]
     shown = np.flatnonzero(np.any([item.placement.active for item in scene.objects], axis=0))
     indices = range(max(shown[0] - 1, 0), shown[-1] + 1)  # grain is measured against the frame before
     previous, detector = None, CutDetector(indices.start)
@@ -50,18 +57,13 @@ def analyse_plate(
 class _Meters:
     """All that is measured at one object's place."""
 
-    def __init__(
-        self, item: SceneObject, clip: Clip, scene: Scene, staging: Staging, estimate_light: LightEstimator, draw: Draw
-    ) -> None:
+    def __init__(self, item: SceneObject, clip: Clip, scene: Scene, told: Told) -> None:
         self._active = item.placement.active
-        self._light, self._optics = (
-            LightMeter(item, clip, estimate_light),
-            OpticsMeter(item, clip, draw, staging.world.shutter),
-        )
+        self._light = LightMeter(item, clip, told.estimate_light)
+        self._optics = OpticsMeter(item, clip, told.draw, told.shutter)
         self._surface, self._local = SurfaceMeter(item), None
         if scene.ground and item.needs_ground:
-            covers = (*staging.holdouts, *(removal.masks for removal in staging.removals), item.cover)
-            hidden = union([matte for matte in covers if matte is not None])
+            hidden = union([*told.not_ground, *([] if item.cover is None else [item.cover])])
             self._local = LocalLightMeter(item, clip.size, scene.ground, scene.daylight, hidden)
 
     def read(self, index: int, frame: Frame, previous: Frame | None, small: np.ndarray) -> None:

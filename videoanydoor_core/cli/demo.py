@@ -22,5 +22,5 @@ def run(options: argparse.Namespace) -> None:
     parser = argparse.ArgumentParser()
     insert.add_arguments(parser)
     inputs = [str(ASSETS / "demo_clip.mp4"), str(ASSETS / "demo_object.png")]
-    insert.run(parser.parse_args([*inputs, f"--output={options.output}", "--shadow", "1", "--box", *BOXES]))
+    insert.run(parser.parse_args([*inputs, f"--output={options.output}", "--box", *BOXES]))
     print(f"Wrote {options.output}")

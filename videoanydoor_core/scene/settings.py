@@ -34,7 +34,7 @@ class MatchSettings:
     light: float = field(default=1.0, metadata={"help": "Match the scene's exposure and white balance."})
     softness: float = field(default=1.0, metadata={"help": "Soften the object to the footage's sharpness."})
     grain: float = field(default=1.0, metadata={"help": "Add the footage's grain to the object."})
-    motion_blur: float = field(default=1.0, metadata={"help": "Blur by the object's speed; 2 is a 180 degree shutter."})
+    motion_blur: float = field(default=1.0, metadata={"help": "Blur it by its speed and the footage's shutter."})
     shadow: float = field(default=1.0, metadata={"help": "Its shadow on the ground: contact, sky and sun."})
     surface: float = field(
         default=0.0, metadata={"help": "Take the shading and folds of what lies beneath, as a logo or garment does."}

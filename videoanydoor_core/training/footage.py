@@ -46,7 +46,7 @@ class FootageExamples:
 
 
 def footage_example(excerpt: Excerpt, guides: Guides, target: Target, rng: np.random.Generator) -> Example:
-    """A model that paints gets the paper's boxes, and the shadow hidden. One that relights gets the outline, as it does in a swap."""
+    """A model that paints gets the paper's boxes, with the shadow hidden too. One that relights gets the outline."""
     tight = [mask_bounds(mask) for mask in excerpt.masks]
     boxes = box_masks(loose_boxes(tight, rng) if guides.loose_boxes else tight, excerpt.size)
     excerpt = excerpt.with_points(key_points(excerpt, guides, rng))

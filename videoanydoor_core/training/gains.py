@@ -8,8 +8,8 @@ from ..imaging.alpha import scaled
 from ..imaging.filters import blur
 from ..imaging.resize import resized
 from ..imaging.transfer import to_log
-from ..render.passes.shading import purity
 from ..render.region import CropPictures
+from ..render.shading import purity
 
 _BLACK = 0.12  # an error in the blacks still counts for something
 

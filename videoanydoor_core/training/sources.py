@@ -48,7 +48,8 @@ class Data:
         if not any(files.get(kind) for kind in wanted):
             raise InputError(
                 f"These settings train on {' and '.join(wanted)} examples, and there are none. "
-                "Give --traced for traced ones, --samples for video and still ones, or --scenes and --objects for composed ones."
+                "Give --traced for traced ones, --samples for video and still ones, "
+                "or --scenes and --objects for composed ones."
             )
         return Corpus(settings, {kind: found for kind, found in files.items() if found and kind in wanted}, stills)
 

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ...errors import InputError
-from ...geometry import Rect
-from ...imaging.alpha import straight
-from ...imaging.fill import push_pull
-from ...imaging.filters import smoothstep
-from ...imaging.levels import grey_of
-from ...imaging.resize import resized
-from ...imaging.transfer import to_log
-from ...media.disk_cache import DiskCache
-from ..draft import Draft
-from ..layers import Element, Layers
-from ..region import Region
-from .objects import ObjectPass
-from .reflection import ReflectionPass
+from ..errors import InputError
+from ..geometry import Rect
+from ..imaging.alpha import straight
+from ..imaging.fill import push_pull
+from ..imaging.filters import smoothstep
+from ..imaging.levels import grey_of
+from ..imaging.resize import resized
+from ..imaging.transfer import to_log
+from ..media.disk_cache import DiskCache
+from .draft import Draft
+from .layers import Element, Layers
+from .passes.objects import ObjectPass
+from .passes.reflection import ReflectionPass
+from .region import Region
 
 _GAINS = (-2.5, 1.2)  # in the logarithm of light
 _FAINTEST = (0.01, 0.04)  # a fainter change to the ground is noise
@@ -115,7 +115,7 @@ class ShadingPass:
     def _lifted(
         self, index: int, gains: np.ndarray, area: Rect, guide: np.ndarray, weights: np.ndarray, ridge: float
     ) -> np.ndarray:
-        """`gains` [h, w, 3] as factors over `area`, with the edges of `guide`: a fast guided filter (He and Sun, 2015)."""
+        """`gains` [h, w, 3] as factors over `area`, with the edges of `guide`, by He and Sun's fast guided filter."""
         crop = self.region.crop
         inner = area.within(crop.area(index)).slices
         whole = np.zeros((*crop.area(index).size[::-1], 2), np.float32)
