@@ -21,7 +21,7 @@ lint: .venv/.dev-installed
 	ln -sf $(CURDIR)/__init__.py $(CURDIR)/nodes $(CURDIR)/videoanydoor_core .venv/typecheck/pack/
 	cd .venv/typecheck && ../bin/mypy --config-file $(CURDIR)/pyproject.toml pack
 
-.venv/.installed: pyproject.toml requirements.txt
+.venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
 	touch $@

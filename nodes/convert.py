@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import comfy.model_management
 import comfy.utils
@@ -18,8 +18,6 @@ from ..videoanydoor_core.job import Job, Staging
 
 if TYPE_CHECKING:
     from ..videoanydoor_core.media.clips import Clip
-
-Item = TypeVar("Item")
 
 
 def to_numpy(tensor: torch.Tensor) -> np.ndarray:
@@ -51,7 +49,7 @@ def to_job(video: Any, reference: Any, motion: Any, staging: Staging | None) -> 
     return Job(to_clip(video), reference, motion, staging or Staging())
 
 
-def progress(items: Iterable[Item], total: int, _label: str = "") -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], total: int, _label: str = "") -> Iterator[Item]:
     """Show the node's progress bar, and stop when the user interrupts."""
     bar = comfy.utils.ProgressBar(int(total))  # it is sent as JSON, which refuses NumPy's integers
     for item in items:

@@ -4,6 +4,7 @@ import ast
 import shutil
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import PathDistribution, packages_distributions
 from itertools import pairwise
 from pathlib import Path
@@ -42,6 +43,12 @@ def test_the_lines_keep_out_what_harms_and_leave_torch_alone():
     assert "5.0.0.93" not in OURS["opencv-python-headless"].specifier
     assert "4.56.2" not in OURS["transformers"].specifier  # its SAM 2 repeats the first mask
     assert not OURS["torch"].specifier
+
+
+def test_the_package_has_the_same_floors_and_no_ceilings():
+    listed = tomllib.loads((PACK / "pyproject.toml").read_text())["project"]["dependencies"]
+    lines = (PACK / "requirements.txt").read_text().splitlines()
+    assert listed == [line.partition(",")[0] for line in lines if not line.startswith("#")]
 
 
 def test_a_floor_comes_first_on_its_line_where_manager_looks_for_it():

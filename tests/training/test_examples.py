@@ -66,8 +66,7 @@ def test_no_input_depends_on_the_target(video, scope):
     repainted = replace(excerpt, frames=np.where(excerpt.masks[..., None], 255 - excerpt.frames, excerpt.frames))
     first, second = (example_of(each, scope).per_frame for each in (excerpt, repainted))
     assert not torch.equal(first["truth"], second["truth"])
-    assert all(torch.equal(first[name], second[name]) for name in ("maps", "warps", "boxes"))
-    assert all(np.array_equal(*pair) for frames in zip(first["pixels"], second["pixels"]) for pair in zip(*frames))
+    assert all(torch.equal(first[name], second[name]) for name in first.keys() - {"truth"})
 
 
 @pytest.mark.parametrize("seed", [None, 0, 1, 2], ids=["video", "still 0", "still 1", "still 2"])
@@ -128,19 +127,19 @@ def test_each_kind_has_its_share_and_its_timesteps_and_conditions_drop(data):
             self.example = lambda rng, frames: made
 
     (clips,) = Batches(settings, {kind: Fixed(kind) for kind in real})[0]
-    assert Counter(clip["reference_key"] for clip in clips)["video"] == pytest.approx(300, abs=30)
-    assert all((clip["timestep"] >= 500) == (clip["reference_key"] == "video") for clip in clips)
-    assert torch.stack([clip["kept"] for clip in clips]).float().mean(0) == pytest.approx([0.9] * 3, abs=0.05)
+    assert Counter(clips["reference_key"])["video"] == pytest.approx(300, abs=30)
+    assert [step >= 500 for step in clips["timestep"]] == [key == "video" for key in clips["reference_key"]]
+    assert clips["kept"].float().mean(0) == pytest.approx([0.9] * 3, abs=0.05)
 
 
 def test_the_loss_is_equation_2():
     # Outside; in the box; in the box and on a trail; on a trail alone.
     boxes, trails, errors = torch.tensor([[0.0, 1, 1, 0], [0, 0, 1, 1], [1, 2, 3, 4]]).view(3, 1, 1, 2, 2)
-    loss = reweighted_loss(errors, torch.zeros_like(errors), boxes, trails, weight=2)
+    loss = reweighted_loss(errors**2, boxes, trails, weight=2)
     assert loss == (1 * 1 + 2 * 4 + 4 * 9 + 3 * 16) / 4
 
 
 def test_an_outlier_loses_its_pull_and_a_small_error_keeps_it():
     errors, zeros = torch.tensor([0.01, 10.0]).view(2, 1, 1, 1).requires_grad_(), torch.zeros(2, 1, 1, 1)
-    reweighted_loss(errors, zeros, zeros, zeros, weight=2, outlier_loss=1).backward()
+    reweighted_loss(errors**2, zeros, zeros, weight=2, outlier_loss=1).backward()
     assert errors.grad.flatten().tolist() == pytest.approx([0.01 / (1 + 0.01**2), 10 / (1 + 10**2)])

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import requests
@@ -14,7 +14,6 @@ import requests
 from ..errors import InputError
 from .workflow import Nodes
 
-Reply = TypeVar("Reply")
 _TIMEOUTS = 10, 60  # seconds to connect, and of silence after that
 _RETRY_PAUSE = 1
 _LOOPBACK = "localhost", "127.0.0.1", "::1"

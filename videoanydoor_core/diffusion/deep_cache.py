@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
 
 CACHE_INTERVAL = 3
 
-Features = TypeVar("Features")
 
-
-class DeepCache(Generic[Features]):
+class DeepCache[Features]:
     """Deep features from a full pass, for each context window and each branch of guidance."""
 
     def __init__(self) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import torch
@@ -16,13 +16,12 @@ from ..progress import Progress, no_progress
 from ..render.region import CropPictures
 from .hints import Hints
 
-Item = TypeVar("Item")
 Kind = Literal["draft", "source", "masked", "mask", "alpha", "shadow"]
 CHUNK_FRAMES = 4
 HOLE_GREY = 0.5
 
 
-def chunks(items: Iterable[Item], size: int = CHUNK_FRAMES) -> Iterator[list[Item]]:
+def chunks[Item](items: Iterable[Item], size: int = CHUNK_FRAMES) -> Iterator[list[Item]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
@@ -40,17 +39,20 @@ def at_latent_size(masks: Tensor, size: int | Sequence[int]) -> Tensor:
     return resize(masks, (height, width), interpolation="area")
 
 
-def encode(kind: Kind, frames: Sequence[CropPictures], autoencoder: Autoencoder) -> Tensor:
+def stacked(frames: Sequence[CropPictures]) -> dict[str, Tensor]:
+    """Each of their pictures as a batch, by name."""
+    return {name: to_batch(pictures) for name, pictures in zip(CropPictures._fields, zip(*frames))}
+
+
+def encode(kind: Kind, pictures: Mapping[str, Tensor], autoencoder: Autoencoder) -> Tensor:
     """[B, C, h, w], unscaled. `mask` is 1 where the model may repaint; `alpha` is the objects' cover."""
     if kind in ("alpha", "shadow"):
-        return at_latent_size(to_batch([getattr(frame, kind) for frame in frames]), autoencoder.downscale)
-    if kind == "draft":
-        return autoencoder.encode(to_batch([frame.draft for frame in frames]))
-    repaint = to_batch([frame.repaint for frame in frames])
+        return at_latent_size(pictures[kind], autoencoder.downscale)
     if kind == "mask":
-        return (at_latent_size(repaint, autoencoder.downscale) > 0).float()
-    source = to_batch([frame.source for frame in frames])
-    return autoencoder.encode(source if kind == "source" else source.masked_fill(repaint > 0, HOLE_GREY))
+        return (at_latent_size(pictures["repaint"], autoencoder.downscale) > 0).float()
+    if kind == "masked":
+        return autoencoder.encode(pictures["source"].masked_fill(pictures["repaint"] > 0, HOLE_GREY))
+    return autoencoder.encode(pictures[kind])
 
 
 def inpainting_kinds(predicts_change: bool) -> tuple[Kind, Kind]:
@@ -76,9 +78,9 @@ class Latents:
         wanted: set[Kind] = {*kinds, "mask", "alpha", "shadow"}
         parts: dict[Kind, list[Tensor]] = {kind: [] for kind in wanted - self._latents.keys()}
         if parts:
-            for frames in chunks(self._progress(self.hints.pictures(), len(self), "encoding")):
+            for pictures in map(stacked, chunks(self._progress(self.hints.pictures(), len(self), "encoding"))):
                 for kind, encoded in parts.items():
-                    encoded.append(encode(kind, frames, self.autoencoder).float().cpu())
+                    encoded.append(encode(kind, pictures, self.autoencoder).float().cpu())
             self._latents |= {kind: torch.cat(encoded) for kind, encoded in parts.items()}
 
     def __getitem__(self, kind: Kind) -> Tensor:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from .document import Key
 
-KeyT = TypeVar("KeyT", bound=Key)
 ARC_SAMPLES = 64
 
 
@@ -18,7 +16,7 @@ def frame_index(frame: int, frame_count: int) -> int:
     return frame if frame >= 0 else frame_count + frame
 
 
-def in_time_order(keys: Sequence[KeyT], frame_count: int) -> list[KeyT]:
+def in_time_order[KeyT: Key](keys: Sequence[KeyT], frame_count: int) -> list[KeyT]:
     """Keys with their frames counted from the start. One that already was wins a frame that both name."""
     by_frame = {frame_index(key.frame, frame_count): key for key in sorted(keys, key=lambda key: key.frame)}
     return [

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry import UNIT_SQUARE, is_convex, project, split_at, square_to_quad
-from .curves import KeyT, frame_index, in_time_order, interpolate
+from .curves import frame_index, in_time_order, interpolate
 from .document import MAX_FRAMES, HeightKey, Key, Motion, MovingObject, PathKey, Pin
 
 _SMALLEST, _LARGEST = 0.01, 100  # times its first size, for an object in perspective
@@ -146,7 +146,7 @@ def _followed(item: MovingObject, aspect: float, scene: _KeySpace, shots: Sequen
     def frame_of(key: Key) -> int:
         return min(max(frame_index(key.frame, last + 1), 0), last)
 
-    def keys_in(shot: range, keys: Sequence[KeyT]) -> tuple[KeyT, ...]:
+    def keys_in[KeyT: Key](shot: range, keys: Sequence[KeyT]) -> tuple[KeyT, ...]:
         return tuple(key for key in keys if frame_of(key) in shot)
 
     for shot in shots:

@@ -120,7 +120,7 @@ COMPACT = Architecture(
     # Far more noise than Stable Diffusion's top, which still lets an object's overall colour show through.
     schedule=NoiseSchedule(kind="linear", first=0.0001, last=0.02, prediction="v_prediction"),
     unet=UNetLayout(
-        channels=(32, 32, 64, 96),
+        channels=(32, 64, 64, 128),
         blocks_per_level=1,
         transformer_depth=(0, 0, 0, 1),
         heads=(2, 2, 2, 2),

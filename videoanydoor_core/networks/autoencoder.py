@@ -12,6 +12,7 @@ from torch.nn.functional import avg_pool2d, interpolate
 from ..imaging.transfer import LOG_FLOOR
 from .architecture import Architecture
 
+_FRAMES_AT_ONCE = 4
 _MIDDLE = 2.0  # brings the logarithm of middle grey to about 0
 
 
@@ -81,7 +82,8 @@ class DiffusersAutoencoder:
         self.vae, self.scale = vae.requires_grad_(False), vae.config.scaling_factor
 
     def encode(self, pictures: Tensor) -> Tensor:
-        return self.vae.encode(pictures.to(self.vae.device) * 2 - 1).latent_dist.mode().to(pictures.device)
+        parts = (self.vae.encode(few.to(self.vae.device) * 2 - 1) for few in pictures.split(_FRAMES_AT_ONCE))
+        return torch.cat([part.latent_dist.mode() for part in parts]).to(pictures.device)
 
     def decode(self, latents: Tensor) -> Tensor:
         return (self.vae.decode(latents.to(self.vae.device)).sample.to(latents.device) + 1) / 2

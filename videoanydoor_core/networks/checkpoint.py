@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import TypeVar
 
 import torch
 from pydantic import ValidationError
@@ -27,8 +26,6 @@ PARTS = {
     "light": "light estimator",
 }
 _HEADER_KEY = "videoanydoor"
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,9 @@ class Checkpoint:
             names = [name for name in file.keys() if name.startswith(f"{part}.")]  # noqa: SIM118
             return {name.partition(".")[2]: file.get_tensor(name) for name in names}
 
-    def load(self, part: str, build: Callable[[], Module], dtype: torch.dtype = torch.float32) -> Module:
+    def load[Module: nn.Module](
+        self, part: str, build: Callable[[], Module], dtype: torch.dtype = torch.float32
+    ) -> Module:
         return filled(build, self.weights(part), self.path.name, dtype)
 
 
@@ -109,7 +108,9 @@ def _flattened(group: Mapping[str, object], prefix: str = "") -> Iterator[tuple[
             yield f"{prefix}{name}", value
 
 
-def filled(build: Callable[[], Module], weights: Mapping[str, Tensor], source: str, dtype: torch.dtype) -> Module:
+def filled[Module: nn.Module](
+    build: Callable[[], Module], weights: Mapping[str, Tensor], source: str, dtype: torch.dtype
+) -> Module:
     """The module that `build` makes, holding exactly `weights`. Nothing is spent on initial values."""
     with torch.device("meta"):
         module = build()

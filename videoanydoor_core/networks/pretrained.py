@@ -29,11 +29,13 @@ def local_folder(name: str, folders: Sequence[Path] = ()) -> Path | None:
 
 def model_folder(name: str, folders: Sequence[Path] = ()) -> Path:
     """The local folder, after a download if there is none."""
-    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub import constants, hf_hub_download, snapshot_download
 
     if folder := local_folder(name, folders):
         return folder
     repository = REPOSITORIES[name]
+    # A timeout of years, which some set to mean none, overflows the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86400)
     try:
         snapshot_download(repository, allow_patterns=["*.json"])
         return Path(hf_hub_download(repository, "model.safetensors")).parent

@@ -55,6 +55,7 @@ class Lighting:
     sky: np.ndarray | None  # latitude-longitude radiance, laid out as `sky_directions` says
     lamps: tuple[Lamp, ...] = ()
     sun: Sunlight | None = None
+    shows: bool = True  # otherwise the camera sees nothing behind the bodies
 
 
 def direction(azimuth: float | np.ndarray, elevation: float | np.ndarray) -> np.ndarray:
@@ -120,7 +121,7 @@ def studio(rng: Generator) -> Lighting:
     sky = floor + (1 - floor) * smoothstep(directions[..., 1], -0.3, 0.3) + key
     level = 1 / np.sqrt(_irradiance(sky, direction(0, 20)) / _irradiance(sky, direction(0, 90)))
     # A photo is exposed for what the camera sees of its subject, as much as for the ground.
-    return Lighting(_giving(np.full(3, level), sky[..., None]))
+    return Lighting(_giving(np.full(3, level), sky[..., None]), shows=False)
 
 
 def _without_sun(panorama: np.ndarray, ceiling: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import drjit
@@ -20,6 +20,8 @@ mi.set_log_level(mi.LogLevel.Error)
 
 _PATH_DEPTH = 4  # direct light and two bounces
 _SUN_PARTS = 8  # with 16 samples, each part gets one and the sky gets the rest
+# With one thread, Mitsuba's parallel loader waits for ever.
+_load = partial(mi.load_dict, parallel=False)
 
 
 def use_threads(count: int) -> None:
@@ -34,16 +36,16 @@ class Tracer:
             _emitters(lighting) if lighting else []
         )
         named = {f"part_{number:04}": part for number, part in enumerate(parts)}
-        self._scene = mi.load_dict({"type": "scene", **named}, parallel=False, optimize=False)
+        self._scene = _load({"type": "scene", **named}, optimize=False)
 
     def radiance(self, camera: Camera, samples: int, seed: int) -> np.ndarray:
         """[H, W, 3]. With one seed, paths that meet the same things in two scenes carry the same noise."""
         return self._render({"type": "path", "max_depth": _PATH_DEPTH}, _sensor(camera, samples), seed)[..., :3]
 
     def layer(self, camera: Camera, area: Rect, samples: int) -> np.ndarray:
-        """Premultiplied RGBA of the whole frame with no sky behind the bodies, traced only within `area`."""
+        """Premultiplied RGBA of the whole frame, traced only within `area`."""
         layer = np.zeros((camera.size[1], camera.size[0], 4), np.float32)
-        integrator = {"type": "path", "max_depth": _PATH_DEPTH, "hide_emitters": True}
+        integrator = {"type": "path", "max_depth": _PATH_DEPTH}
         layer[area.slices] = self._render(integrator, _sensor(camera, samples, area), 0)
         return layer
 
@@ -64,7 +66,7 @@ class Tracer:
 
     def _render(self, integrator: dict[str, Any], sensor: Any, seed: int) -> np.ndarray:
         # Pixels are seeded by block, and the default block size depends on the number of threads.
-        loaded = mi.load_dict({**integrator, "block_size": 32})
+        loaded = _load({**integrator, "block_size": 32})
         return np.nan_to_num(np.array(mi.render(self._scene, sensor=sensor, integrator=loaded, seed=seed)))
 
 
@@ -87,7 +89,7 @@ def _sensor(camera: Camera, samples: int, area: Rect | None = None, sharp: bool 
     )
     # The low-discrepancy sampler gives each sample its own numbers, so one changed path does not shift the next.
     sampler = {"type": "stratified", "jitter": False} if sharp else {"type": "ldsampler"}
-    return mi.load_dict(
+    return _load(
         {
             "type": "perspective",
             "fov": float(np.degrees(2 * np.arctan(camera.size[0] / 2 / camera.focal))),
@@ -111,19 +113,19 @@ def _emitters(lighting: Lighting) -> list[dict[str, Any]]:
             irradiance = _rgb(np.pi * sun.level / towards[1] / _SUN_PARTS)
             light = {"type": "directional", "direction": (-towards).tolist(), "irradiance": irradiance}
             emitters.append({**light, "sampling_weight": 1 / _SUN_PARTS})
-    return emitters if lighting.sky is None else [*emitters, {"type": "envmap", "bitmap": mi.Bitmap(lighting.sky)}]
+    return emitters if lighting.sky is None else [*emitters, _sky(lighting)]
+
+
+def _sky(lighting: Lighting) -> dict[str, Any]:
+    return {"type": "envmap", "bitmap": mi.Bitmap(lighting.sky), "visibility": "all" if lighting.shows else "secondary"}
 
 
 def _mesh(piece: Piece, is_lit: bool) -> Any:
-    properties = mi.Properties()
+    mesh = mi.Mesh("piece", face_normals=not piece.smooth)
+    positions, uvs = (mi.TensorXf(each.astype(np.float32)) for each in (piece.vertices, piece.uvs))
+    mesh.from_fields(mi.TensorXu(piece.faces.astype(np.uint32)), positions, texcoords=uvs)
     if is_lit:
-        properties["bsdf"] = _bsdf(piece.finish)
-    mesh = mi.Mesh("piece", len(piece.vertices), len(piece.faces), properties, piece.smooth, True)
-    buffers = mi.traverse(mesh)
-    buffers["vertex_positions"] = piece.vertices.astype(np.float32).ravel()
-    buffers["faces"] = piece.faces.astype(np.uint32).ravel()
-    buffers["vertex_texcoords"] = piece.uvs.astype(np.float32).ravel()
-    buffers.update()
+        mesh.set_bsdf(_bsdf(piece.finish))
     return mesh
 
 
@@ -141,7 +143,7 @@ def _bsdf(finish: Finish) -> Any:
         bsdf = {"type": "roughconductor", "specular_reflectance": albedo, **rough}
     else:
         bsdf = {"type": "roughplastic", "diffuse_reflectance": albedo, "int_ior": finish.ior, **rough}
-    return mi.load_dict({"type": "twosided", "front": bsdf})
+    return _load({"type": "twosided", "front": bsdf})
 
 
 def _rgb(values: np.ndarray | Sequence[float]) -> dict[str, Any]:

@@ -31,14 +31,14 @@ class Batches(Dataset):
     def __len__(self) -> int:
         return self.settings.steps
 
-    def __getitem__(self, step: int) -> list[list[dict[str, Any]]]:
+    def __getitem__(self, step: int) -> list[dict[str, Any]]:
         settings = self.settings
         frames = int(np.random.default_rng([settings.seed, step]).choice(settings.frames))
         stretch = max(settings.frames) // frames
         mine = range(self.process, settings.batch * stretch, self.processes)
         clips = [self._clip(np.random.default_rng([settings.seed, step, number + 1]), frames) for number in mine]
         size = settings.micro_batch * stretch if settings.micro_batch else len(clips)
-        return [clips[start : start + size] for start in range(0, len(clips), size)]
+        return [_joined(clips[start : start + size]) for start in range(0, len(clips), size)]
 
     def _clip(self, rng: np.random.Generator, frames: int) -> dict[str, Any]:
         settings = self.settings
@@ -51,12 +51,13 @@ class Batches(Dataset):
             "timestep": int(rng.integers(*span)),
             "noise_seed": int(rng.integers(2**62)),
             # Identity in the U-Net, identity in the warper, and the warper itself.
-            "kept": torch.from_numpy(rng.random(3) >= settings.drop_rate),
+            "kept": torch.from_numpy(rng.random((1, 3)) >= settings.drop_rate),
         }
 
     def _example(self, kind: Kind, share: float, frames: int, rng: np.random.Generator) -> dict[str, Any]:
         if not (self.settings.examples and self.store):
             return self._pictures(self.sources[kind].example(rng, frames))
+        share *= self.settings.frames.count(frames) / len(self.settings.frames)
         number = int(rng.integers(math.ceil(self.settings.examples * share / frames)))
         path = self.store / f"{kind}-{frames}-{number}.pt"
         if not path.exists():
@@ -67,10 +68,7 @@ class Batches(Dataset):
                 torch.save(
                     {name: each.half() if torch.is_tensor(each) else each for name, each in made.items()}, written
                 )
-        kept = {
-            name: each.float() if torch.is_tensor(each) else each
-            for name, each in torch.load(path, weights_only=True).items()
-        }
+        kept = torch.load(path, weights_only=True)
         return kept | {"reference_key": kept["reference_key"] or path.name}
 
     def _pictures(self, example: Example) -> dict[str, Any]:
@@ -84,3 +82,9 @@ class Batches(Dataset):
             "reference": to_batch([(example.reference or hints.references[0]).centred(side, side)[0]]),
             "reference_key": example.reference_key,
         }
+
+
+def _joined(clips: list[dict[str, Any]]) -> dict[str, Any]:
+    """Tensors end to end, and the rest as lists. A worker hands over a few large tensors far sooner than many small."""
+    columns = {name: [clip[name] for clip in clips] for name in clips[0]}
+    return {name: torch.cat(each) if torch.is_tensor(each[0]) else each for name, each in columns.items()}

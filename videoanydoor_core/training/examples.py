@@ -8,18 +8,17 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
-import torch
 
 from ..analysis.light import LightEstimator
 from ..diffusion.hints import Hints
-from ..diffusion.latents import to_batch
+from ..diffusion.latents import stacked, to_batch
 from ..errors import InputError
 from ..imaging.levels import to_float
 from ..job import Job, Staging
 from ..media.clips import ArrayClip
 from ..pipeline import as_arrays, render
 from ..render.crop import CropSpec
-from ..render.region import CropPictures, Region
+from ..render.region import Region
 from ..scene.asset import Asset
 from ..scene.settings import PLAIN, PaintScope
 from .gains import true_gains
@@ -83,7 +82,7 @@ class Example:
             }
         return {
             **shading,
-            **{name: torch.from_numpy(np.stack(each)) for name, each in zip(CropPictures._fields, zip(*pictures))},
+            **stacked(pictures),
             "truth": to_batch(self.truth),
             "maps": to_batch([self.hints.trajectory_map(index) for index in indices]),
             "warps": to_batch([self.hints.literal_warp(index) for index in indices]),

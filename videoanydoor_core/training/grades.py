@@ -8,7 +8,7 @@ import numpy as np
 
 # Pixels [..., 3] and their positions [..., 2], in fractions of the frame, to pixels.
 Grade = Callable[[np.ndarray, np.ndarray], np.ndarray]
-AS_SHOT_SHARE = 0.3
+AS_SHOT_SHARE = 0.38
 
 
 def _exposure(rng: np.random.Generator) -> Grade:
@@ -57,8 +57,8 @@ def _side_light(rng: np.random.Generator) -> Grade:
 _KINDS = {_exposure: 3, _white_balance: 4, _haze: 2, _contrast: 2.5, _gamma: 0.7, _fading: 0.8, _side_light: 1.5}
 
 
-def random_grade(rng: np.random.Generator) -> Grade:
-    count = 0 if rng.random() < AS_SHOT_SHARE else rng.choice([1, 2], p=[0.65, 0.35])
+def random_grade(rng: np.random.Generator, is_as_shot: bool = False) -> Grade:
+    count = 0 if is_as_shot or rng.random() < AS_SHOT_SHARE else rng.choice([1, 2], p=[0.65, 0.35])
     weights = np.array(list(_KINDS.values()))
     steps = [list(_KINDS)[kind](rng) for kind in rng.choice(len(_KINDS), count, False, weights / weights.sum())]
 

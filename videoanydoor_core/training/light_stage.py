@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from kornia.enhance import adjust_gamma, adjust_hue, adjust_saturation
 
+from ..geometry import window_around
 from ..imaging.levels import to_float
 from ..imaging.statistics import scene_statistics
 from ..networks.light import LightNetwork
@@ -16,6 +17,7 @@ from .stills import Stills, camera_move, filmed
 _SCENE_SIZE = (112, 72)
 _COLOURS = 32
 _BALANCED_SHARE = 0.7
+_CLOSE_SHARE = 0.05
 _BATCH = 256
 _EPOCHS = 20
 _FLOOR = 10 ** (-37 / 10)  # an error that no one sees, squared
@@ -48,20 +50,25 @@ def fit_light(stills: Stills, cases: int, seed: int, progress: Progress) -> Ligh
 def _example(stills: Stills, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A graded scene's statistics; some of a cut-out's colours with a 1 appended; those colours under the grade."""
     photo = stills.photo(int(rng.integers(len(stills.scenes))))
-    scene = as_footage(filmed(photo, camera_move(rng, photo.shape[1::-1], _SCENE_SIZE, 1), _SCENE_SIZE), rng)[0]
-    grade, position = random_grade(rng), rng.uniform(0.1, 0.9, 2)
+    is_close = rng.random() < _CLOSE_SHARE
+    if is_close:  # a table or a road has no black and no white in it, and needs nothing
+        photo = photo[window_around(rng.random(2) * photo.shape[1::-1], len(photo) / 3, photo.shape[1::-1]).slices]
+    scene = as_footage(
+        filmed(photo, camera_move(rng, photo.shape[1::-1], _SCENE_SIZE, 1), _SCENE_SIZE), rng, not is_close
+    )[0]
+    grade, position = random_grade(rng, is_as_shot=is_close), rng.uniform(0.1, 0.9, 2)
     pixels = stills.reference(int(rng.integers(stills.reference_count))).reduced(24, 24).reshape(-1, 4)
     picked = pixels[rng.choice(len(pixels), _COLOURS, p=pixels[:, 3] / pixels[:, 3].sum())]
     colours = picked / picked[:, 3:]
     return scene_statistics(graded_frames(scene, grade), position), colours, grade(colours[:, :3], position)
 
 
-def as_footage(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def as_footage(frames: np.ndarray, rng: np.random.Generator, may_balance: bool = True) -> np.ndarray:
     """Finished photos [T, H, W, 3] made as varied as camera footage, in ways that are not the light's doing."""
     batch = torch.from_numpy(to_float(frames[:, :, :: rng.choice([-1, 1])])).movedim(-1, 1)
     batch = adjust_saturation(adjust_hue(batch, float(rng.normal(0, 0.25))), float(rng.uniform(0.6, 1.1)))
     frames = adjust_gamma(batch, float(np.exp(rng.normal(0, 0.1)))).movedim(1, -1).contiguous().numpy()
-    if rng.random() > _BALANCED_SHARE:
+    if rng.random() > _BALANCED_SHARE or not may_balance:
         return frames
     # A camera sets its own exposure and white balance. Many photos have a cast, which would pass for neutral light.
     white = np.percentile(frames[:, ::3, ::3], 99.5, axis=(0, 1, 2)) + 1e-3

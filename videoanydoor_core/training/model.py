@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import max_pool2d, pad
 from torch.utils.checkpoint import checkpoint
 
-from ..diffusion.latents import CHUNK_FRAMES, chunks, encode, guides, inpainting_kinds
+from ..diffusion.latents import encode, guides, inpainting_kinds
 from ..diffusion.schedules import clip_noise, network_target, timestep_sigmas
 from ..networks.attention import attend, zeroed
 from ..networks.autoencoder import ScaledAutoencoder
@@ -20,7 +20,6 @@ from ..networks.identity import IdExtractor
 from ..networks.motion_layers import MotionLayers
 from ..networks.unet import DECODER, VideoUNet, build_unet
 from ..networks.warper import PixelWarper
-from ..render.region import CropPictures
 from .loss import gain_costs, reweighted_loss
 from .settings import TrainingSettings
 
@@ -108,63 +107,54 @@ class Objective:
         self.sigmas = timestep_sigmas(settings.architecture.schedule)
         self._features: dict[Hashable, Tensor] = {}
 
-    def loss(self, networks: nn.Module, clips: Sequence[dict[str, Any]]) -> Tensor:
-        batch = {name: tensor.to(self.device) for name, tensor in self._batch(clips).items()}
+    def loss(self, networks: nn.Module, clips: Mapping[str, Any]) -> Tensor:
+        """`clips` is a micro-batch from `Batches`."""
+        settings, batch = self.settings, self._batch(clips)
         target, boxes = batch.pop("target"), batch.pop("boxes")
         trails = max_pool2d((batch["maps"].amax(1, keepdim=True) > 0).float(), self.autoencoder.downscale)
-        if not self.settings.reweight:
+        if not settings.reweight:
             boxes, trails = torch.zeros_like(boxes), torch.zeros_like(trails)
-        settings, errors = self.settings, networks(batch).float() - target
-        costs = (
-            gain_costs(errors, batch["visibility"], len(clips), settings.steadiness)
-            if "visibility" in batch
-            else errors**2
-        )
+        errors = networks(batch).float() - target
+        if "gains" in batch:
+            costs = gain_costs(errors, batch["gains"][:, 3:], len(batch["kept"]), settings.steadiness)
+        else:
+            costs = errors.square()
         return reweighted_loss(costs, boxes, trails, settings.loss_weight, settings.outlier_loss)
 
     @torch.no_grad()
-    def _batch(self, clips: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
+    def _batch(self, clips: Mapping[str, Any]) -> dict[str, Tensor]:
         architecture, autoencoder = self.settings.architecture, self.autoencoder
-        batch = {
-            name: torch.cat([clip[name] for clip in clips]) for name in ("truth", "maps", "warps", "boxes", "keypoints")
-        }
-        predicts_change, frames = architecture.predicts == "change", len(clips[0]["truth"])
-        planes = ([clip[name].numpy() for name in CropPictures._fields] for clip in clips)
-        pixels = [CropPictures(*frame) for clip in planes for frame in zip(*clip)]
-        mask, context = (
-            torch.cat([encode(kind, few, autoencoder) for few in chunks(pixels)])
-            for kind in inpainting_kinds(predicts_change)
-        )
-        truth = batch.pop("truth")
-        if architecture.paints == "gains":
-            geometry, gains = (torch.cat([clip[name] for clip in clips]) for name in ("geometry", "gains"))
-            batch["guides"] = guides(geometry, context, mask, encode("shadow", pixels, autoencoder))
-            clean, batch["visibility"] = pad(gains[:, :3], (0, 0, 0, 0, 0, 1)), gains[:, 3:]
+        batch = {name: each.to(self.device).float() for name, each in clips.items() if torch.is_tensor(each)}
+        predicts_change, frames = architecture.predicts == "change", len(batch["truth"]) // len(batch["kept"])
+        mask, context = (encode(kind, batch, autoencoder) for kind in inpainting_kinds(predicts_change))
+        if "gains" in batch:
+            batch["guides"] = guides(batch["geometry"], context, mask, encode("shadow", batch, autoencoder))
+            clean = pad(batch["gains"][:, :3], (0, 0, 0, 0, 0, 1))
         else:
-            truth = torch.cat([autoencoder.encode(few) for few in truth.split(CHUNK_FRAMES)])
-            clean = (truth - (context if predicts_change else 0)) * autoencoder.scale
-        shape = torch.Size((frames, *clean.shape[1:]))
-        noise = torch.cat([clip_noise(shape, clip["noise_seed"], 1 if predicts_change else frames) for clip in clips])
-        timesteps = torch.tensor([clip["timestep"] for clip in clips]).repeat_interleave(frames)
-        sigma = self.sigmas[timesteps, None, None, None]
+            clean = (autoencoder.encode(batch["truth"]) - (context if predicts_change else 0)) * autoencoder.scale
+        shape, period = torch.Size((frames, *clean.shape[1:])), 1 if predicts_change else frames
+        noise = torch.cat([clip_noise(shape, seed, period) for seed in clips["noise_seed"]]).to(self.device)
+        timesteps = torch.tensor(clips["timestep"]).repeat_interleave(frames)
+        sigma = self.sigmas[timesteps, None, None, None].to(self.device)
+        noisy = (clean + sigma * noise) / (1 + sigma**2).sqrt()
         return {
             **batch,
-            "inputs": torch.cat(
-                [(clean + sigma * noise) / (1 + sigma**2).sqrt(), mask, context * autoencoder.scale], 1
-            ),
+            "inputs": torch.cat([noisy, mask, context * autoencoder.scale], 1),
             "target": network_target(architecture.schedule, clean, noise, sigma),
-            "timesteps": timesteps,
+            "timesteps": timesteps.to(self.device),
             "boxes": max_pool2d(batch["boxes"], autoencoder.downscale),
-            "features": torch.cat([self._frozen_features(clip) for clip in clips]),
-            "kept": torch.stack([clip["kept"] for clip in clips]),
+            "features": self._frozen_features(batch["reference"], clips["reference_key"]),
+            "kept": batch["kept"] > 0,
         }
 
-    def _frozen_features(self, clip: dict[str, Any]) -> Tensor:
-        features = self._features.get(clip["reference_key"])
-        if features is None:
+    def _frozen_features(self, references: Tensor, keys: Sequence[Hashable]) -> Tensor:
+        features = {row: self._features[key] for row, key in enumerate(keys) if key in self._features}
+        if new := [row for row in range(len(keys)) if row not in features]:
+            # On a CPU, a batch's sums depend on its size, and a resumed run has other references to encode.
+            parts = references[new].split(1 if self.device.type == "cpu" else len(new))
             layers_left = self.settings.architecture.identity.tuned_layers
-            with torch.autocast(self.device.type, torch.bfloat16, self.settings.precision == "bf16"):
-                features = self.dinov2(clip["reference"].to(self.device), layers_left).float().cpu()
-            if clip["reference_key"] is not None and len(self._features) * features.nbytes < _MOST_CACHED_BYTES:
-                self._features[clip["reference_key"]] = features
-        return features
+            for row, made in zip(new, torch.cat([self.dinov2(part, layers_left) for part in parts])):
+                features[row] = made
+                if keys[row] is not None and len(self._features) * made.nbytes < _MOST_CACHED_BYTES:
+                    self._features[keys[row]] = made.clone()
+        return torch.stack([features[row] for row in range(len(keys))])

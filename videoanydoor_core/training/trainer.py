@@ -93,7 +93,8 @@ def train(
     batches = Batches(settings, materials.sources, *share, store=folder / "examples")
     objective = Objective(settings, materials.autoencoder, materials.dinov2, accelerator.device)
     networks, optimiser = accelerator.prepare(
-        materials.networks, torch.optim.Adam(_trained(materials.networks), betas=(0.9, 0.99))
+        materials.networks,
+        torch.optim.Adam(_trained(materials.networks), betas=(0.9, 0.99), fused=accelerator.device.type == "cuda"),
     )
     average = Average(_trained(networks), settings.ema)
     steps = range(resume(accelerator, average, folder), settings.steps)
