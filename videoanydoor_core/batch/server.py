@@ -135,7 +135,7 @@ class Server:
             reply.raise_for_status()
         return reply
 
-    def _patiently(self, attempt: Callable[[], Reply]) -> Reply:
+    def _patiently[Reply](self, attempt: Callable[[], Reply]) -> Reply:
         give_up = None
         while True:
             try:
