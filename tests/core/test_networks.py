@@ -51,7 +51,7 @@ def test_a_gated_dinov2_is_read_from_a_models_folder(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("name", "skips"), [("COMPACT", 6), ("SD15", 12), ("SDXL", 9)])
+@pytest.mark.parametrize(("name", "skips"), [("COMPACT", 8), ("SD15", 12), ("SDXL", 9)])
 def test_the_warper_builds_at_every_size_and_fits_its_unet(name, skips):
     layout = getattr(architecture, name)
     side, latent = layout.window_size, layout.window_size // layout.downscale
@@ -92,7 +92,7 @@ def test_wrong_damaged_and_newer_checkpoints_are_refused_by_name(tmp_path):
     for write, message in [
         (lambda: save_file(tensors, path), "mine.safetensors is not a VideoAnydoor checkpoint"),
         (lambda: path.write_bytes(COMPACT_PATH.read_bytes()[:500_000]), "Cannot read mine.safetensors"),
-        (lambda: save_file(tensors, path, {"videoanydoor": '{"version": 2}'}), "mine.safetensors is version 2"),
+        (lambda: save_file(tensors, path, {"videoanydoor": '{"version": 3}'}), "mine.safetensors is version 3"),
         (lambda: save_file(tensors, path, {"videoanydoor": '{"version": 1, "architecture": {}}'}), "damaged header"),
     ]:
         write()

@@ -32,13 +32,15 @@ TINY = PRESETS["compact"].changed(
             "norm_groups": 4,
         },
         "architecture.motion.first_level": 1,
-        "architecture.warper.channels": (8, 8),
+        "architecture.warper.channels": (8,),
         "steps": 6,
         "batch": 4,
         "frames": (1, 2),
         "warm_up_steps": 0,
         "mix": {"video": 1, "still": 1, "composed": 1},
         "light_cases": 0,
+        "examples": 0,
+        "tune_encoder": True,
         "save_every": 2,
     }
 )

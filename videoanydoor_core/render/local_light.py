@@ -22,7 +22,7 @@ def in_shade(
     """`shade` [rows, columns] spans the upright box around `corners`. In full shade, the ground keeps `kept` [3]."""
     level = np.log(kept).mean()
     full = np.exp(_DARKENING * level + _COOLING * (np.log(kept) - level))
-    gains = (1 + shade[..., None] * (np.append(full, 1) - 1)) ** strength
+    gains = (1 + shade[..., None] * (np.array([*full, 1]) - 1)) ** strength
     cells = (np.array(shade.shape[::-1]) - 1) / np.maximum(np.ptp(corners, axis=0), 1)
     backwards = scale_and_shift(*cells, *(cells * (np.add(area[:2], 0.5) - corners.min(0))))
     # Enlarged first, since a warp keeps only 32 steps between two cells.
