@@ -62,7 +62,7 @@ class Harmonize(io.ComfyNode):
             category=CATEGORY,
             description="How closely objects match the footage: 0 is off, 1 is what the footage calls for.",
             search_aliases=["belonging", "match"],
-            inputs=[*strengths, staging_input(), override, shutter],
+            inputs=[*strengths[:-2], staging_input(), override, *strengths[-2:], shutter],
             outputs=[Staging.Output("staging")],
         )
 

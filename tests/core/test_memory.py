@@ -15,7 +15,7 @@ from videoanydoor_core.render.refinement import refined
 from videoanydoor_core.scene.settings import Blend
 
 
-@dataclass
+@dataclass(eq=False)
 class StreamedClip:
     """Hands out a new copy of one picture each time, as a decoder would."""
 

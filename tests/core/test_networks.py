@@ -107,7 +107,7 @@ def test_nothing_loads_half_way(tmp_path):
         ({**weights, "extra": torch.zeros(1)}, "extra has no place"),
         ({**weights, "zero_conv.bias": torch.zeros(5)}, r"zero_conv.bias is \[5\]"),
     ]:
-        save_checkpoint(tmp_path / "part.safetensors", COMPACT, {"warper": changed})
+        save_checkpoint(tmp_path / "part.safetensors", Checkpoint.open(COMPACT_PATH).architecture, {"warper": changed})
         with pytest.raises(InputError, match=message):
             load_warper(Checkpoint.open(tmp_path / "part.safetensors"))
     with pytest.raises(InputError, match="holds no motion layers; it holds: pixel warper"):

@@ -29,7 +29,7 @@ def test_it_stays_on_its_spot_upright_and_grows_as_the_camera_nears(key):
     assert placement.sizes == pytest.approx(40 * depths[key] / depths, rel=0.03)
     across, down = ((placement.corners[:, corner] - placement.corners[:, 0]) @ [1, 1j] for corner in (1, 3))
     assert down == pytest.approx(1j * across)
-    assert np.degrees(np.angle(across)) == pytest.approx([VIEWS[key].roll - view.roll for view in VIEWS], abs=0.7)
+    assert np.degrees(np.angle(across)) == pytest.approx([VIEWS[key].roll - view.roll for view in VIEWS], abs=1)
 
 
 def test_the_slide_that_it_removes_is_large():

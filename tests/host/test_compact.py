@@ -81,7 +81,7 @@ def test_each_trained_part_changes_the_result(parts, stage):
 
 
 def test_an_untrained_warper_changes_no_bit(parts, stage):
-    compact = core("networks.architecture").COMPACT
+    compact = core("networks.checkpoint").Checkpoint.open(core("networks.bundled").COMPACT_PATH).architecture
     untrained = core("networks.warper").PixelWarper(compact.warper, compact.unet)
     warper = pack("nodes.host.controls").HostWarper("new", patcher=pack("nodes.host.managed").managed(untrained))
     _, latent = encode(parts, stage(4))
@@ -97,7 +97,7 @@ def test_frames_in_are_frames_out_and_the_rest_is_untouched(parts, stage, frames
     images, mask, _ = run("Composite", window=window, images=decoded)
     assert images.shape == shot["video"].shape
     assert torch.equal(images[mask == 0], shot["video"][mask == 0])
-    assert (mask > 0).float().mean() < 0.4
+    assert (mask > 0.05).float().mean() < 0.4 and (mask == 0).float().mean() > 0.2
     assert ((images - shot["video"]).abs().amax(-1) > 0.05).flatten(1).sum(1).min() > 1000
 
 

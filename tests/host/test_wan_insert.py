@@ -47,7 +47,7 @@ class PeakTensorBytes(TorchDispatchMode):
 def test_every_frame_comes_back_painted_and_the_rest_is_untouched(insert, frames):
     source, result = insert(frames)
     assert result.shape == source.shape
-    assert np.array_equal(result[:, 90:], source[:, 90:]) and np.array_equal(result[:, :, 110:], source[:, :, 110:])
+    assert np.array_equal(result[:, 105:], source[:, 105:]) and np.array_equal(result[:, :, 135:], source[:, :, 135:])
     draft = insert(frames, draft=True)[1]
     assert (np.abs(result.astype(int) - draft).max(-1) > 8).sum((1, 2)).min() > 300
 

@@ -26,8 +26,9 @@ def pictures(server, output):
 
 
 def cup(frame, source):
-    """1 where the frame has turned as red as the saucer or as dark as its inside."""
-    return (np.abs(frame.astype(int) - source).sum(-1) > 100) * 1.0
+    """1 where the frame has changed by more than a shadow's gain."""
+    gains = np.log((frame + 10.0) / (source + 10.0))
+    return ((np.ptp(gains, axis=-1) > 0.25) | (gains.mean(-1) > 0.2)) * 1.0
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +49,8 @@ def test_insert_is_exact_outside_the_edit_and_repeats_by_seed(server, source):
     for seed in (1, 2, 1):
         inputs_of(prompt, "VideoAnydoorInsert").update(quality="lossless", seed=seed)
         results.append(read_video(saved(server, server.run(prompt), prompt)))
-    assert np.array_equal(results[0][:, :300], source[:, :300]) and np.array_equal(
-        results[0][0, :, 260:], source[0, :, 260:]
+    assert np.array_equal(results[0][:, :250], source[:, :250]) and np.array_equal(
+        results[0][0, :, 380:], source[0, :, 380:]
     )
     assert np.array_equal(results[0], results[2]) and not np.array_equal(results[0], results[1])
 
@@ -69,7 +70,7 @@ def test_the_full_graph_changes_only_its_edit_mask(server):
     assert result.shape == source.shape == read_video(saved(server, outputs, prompt)).shape == (48, 480, 640, 3)
     assert np.array_equal(result[mask == 0], source[mask == 0])
     for frame, centre in CUP_CENTRES.items():
-        assert centroid(mask[frame, ..., 0] / 255) == pytest.approx(centre, abs=10)
+        assert centroid(cup(result[frame], source[frame]) * (mask[frame, ..., 0] > 0)) == pytest.approx(centre, abs=15)
     assert 0 < np.abs(result.astype(int) - draft)[mask > 0].mean() < 20
 
     inputs_of(prompt, "VideoAnydoorSampler")["seed"] = 3

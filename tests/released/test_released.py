@@ -45,7 +45,8 @@ def answer_of(checkpoint):
 
 
 def weight_shapes():
-    parts = {"identity": IdExtractor(DinoSize(384, 12, 6), COMPACT.identity, COMPACT.unet), "light": LightNetwork()}
+    unet = COMPACT.unet.model_copy(update={"channels": (32, 64, 96), "transformer_depth": (0, 0, 1)})
+    parts = {"identity": IdExtractor(DinoSize(384, 12, 6), COMPACT.identity, unet), "light": LightNetwork()}
     return {f"{part}.{name}": [*each.shape] for part in parts for name, each in parts[part].state_dict().items()}
 
 

@@ -57,7 +57,9 @@ def test_a_run_with_a_light_stage_previews_and_fine_tunes(data, tmp_path):
 @pytest.fixture(scope="module")
 def painter(data, tmp_path_factory):
     def run(*more):
-        changes = {"architecture.predicts": "picture", "mix": {"video": 1, "still": 1}, "drop_rate": 0, "frames": [2]}
+        changes = {"architecture.predicts": "picture", "architecture.paints": "pixels"}
+        changes |= {"architecture.warper": {"channels": [8, 8], "heads": 1}, "timesteps": {}}
+        changes |= {"mix": {"video": 1, "still": 1}, "drop_rate": 0, "frames": [2]}
         # A high rate, since key points reach the loss only once two zero convolutions have grown.
         changes |= {"steps": 5, "batch": 2, "save_every": 9, "learning_rate": 0.02, "outlier_loss": 0}
         return losses(trained(data, tmp_path_factory.mktemp("run"), *more, **changes))

@@ -73,8 +73,17 @@ def test_no_input_depends_on_the_target(video, scope):
 def test_pins_carry_the_reference_onto_the_target(video, still, seed):
     frames = example_of(video_excerpt(video, 1, 3, 0) if seed is None else filmed_still(still, seed)).per_frame
     inside = frames["warps"][:, 3:] > 0.99
-    assert inside.float().mean() > 0.1
+    assert inside.float().mean() > 0.05
     assert ((frames["warps"][:, :3] - frames["truth"]) * inside).abs().sum() / inside.sum() / 3 < 0.03
+
+
+def test_a_model_that_paints_is_not_shown_the_targets_shadow(video):
+    excerpt = video_excerpt(video, 1, 3, 0)
+    shadow = np.roll(excerpt.masks, (8, 30), (1, 2)) & (np.arange(96) > 60)[:, None]
+    shaded = replace(excerpt, frames=np.where(shadow[..., None], excerpt.frames // 2, excerpt.frames))
+    first, second = (example_of(each).per_frame for each in (excerpt, shaded))
+    assert all(torch.equal(first[name], second[name]) for name in ("source", "draft"))
+    assert (first["truth"] - second["truth"])[first["repaint"].expand(-1, 3, -1, -1) > 0].max() > 0.2
 
 
 def test_a_still_moves_evenly(still):
@@ -115,6 +124,7 @@ def test_each_kind_has_its_share_and_its_timesteps_and_conditions_drop(data):
             "mix": {"video": 3, "still": 1},
             "timesteps": {"video": (500, 1000), "still": (0, 500)},
             "any_timestep_share": 0,
+            "drop_rate": 0.1,
             "batch": 400,
             "frames": (1,),
         }

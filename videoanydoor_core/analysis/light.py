@@ -18,6 +18,7 @@ from .smoothing import steady
 UNCHANGED = np.eye(3, 4, dtype=np.float32)
 _STRIDE = 4  # light is smoothed over far more frames than this
 _BRIEF = 32  # frames; up to this many, all are measured
+_FLAT = (0.005, 0.025)  # the spread of the middle half of a frame that is mostly one plain colour
 _LOCAL_FLARE = 0.03  # how far black may differ from place to place, or from channel to channel
 _PALEST_BLACK = (0.18, 0.28)
 
@@ -39,7 +40,8 @@ def evidence(statistics: np.ndarray) -> np.ndarray:
     """[T] from 0 to 1. A wall or a screen shows its own colour, not its light's."""
     ranked = statistics[:, 0, :, :3]
     has_range = smoothstep((ranked[:, -1] - ranked[:, 0]).max(-1), 0.05, 0.15)
-    return has_range * (1 - _backdrop(ranked))
+    lower, upper = (ranked[:, list(PERCENTILES).index(share)] for share in (25, 75))
+    return has_range * smoothstep((upper - lower).max(-1), *_FLAT) * (1 - _backdrop(ranked))
 
 
 def _backdrop(ranked: np.ndarray) -> np.ndarray:

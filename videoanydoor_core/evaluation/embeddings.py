@@ -71,7 +71,12 @@ def regions(clip: Clip, masks: Masks) -> list[Asset]:
     shown = np.array([index for index, mask in enumerate(masks) if mask.max() > 0.5])
     picked = set(shown[np.linspace(0, len(shown) - 1, min(MOST_FRAMES, len(shown))).astype(int)].tolist())
     frames = ((index, frame) for index, frame in enumerate(clip.frames()) if index in picked)
-    return [Asset.from_picture(to_float(frame.rgb), masks[index]) for index, frame in frames]
+    # An edit mask is also above 0 on a shadow, but only the object takes it near its highest.
+    return [Asset.from_picture(to_float(frame.rgb), _densest(masks[index])) for index, frame in frames]
+
+
+def _densest(mask: np.ndarray) -> np.ndarray:
+    return mask * (mask > 0.9 * mask.max())
 
 
 @torch.no_grad()

@@ -116,7 +116,7 @@ class Layers:
             if layer is not None:
                 mask = np.maximum(mask, cv2.extractChannel(layer, 3))
         if self.shadow is not None:
-            mask = np.maximum(mask, 1 - np.minimum.reduce(cv2.split(self.shadow)))
+            mask = mask + (1 - mask) * (1 - np.minimum.reduce(cv2.split(self.shadow)).clip(None, 1))
         if self.repaint is not None:
             mask = np.maximum(mask, self.repaint)
         return (mask if self.holdout is None else mask * (1 - self.holdout)).clip(0, 1)
