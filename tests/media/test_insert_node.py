@@ -6,7 +6,7 @@ from PIL import Image
 from support.comfy import PromptFailed
 from support.scenes import box, document, footage
 
-MOTION = document({"box": [box(0, 24, 16, 16, 16)]}, size=(64, 48))
+MOTION = document({"stance": "flies", "box": [box(0, 24, 16, 16, 16)]}, size=(64, 48))
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -181,3 +182,12 @@ def test_unreadable_material_is_named(tmp_path, capsys, monkeypatch, option, nam
 def test_a_shade_clip_needs_two_frames(tmp_path, capsys):
     assert trace(tmp_path / "out", "--kind", "shade", "--frames", 1) == 2
     assert "at least 2 frames" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_real_cut_out_is_inflated_into_a_body_with_its_outline(tmp_path):
+    picture = np.zeros((60, 120, 4), np.uint8)
+    cv2.ellipse(picture, (60, 30), (58, 28), 0, 0, 360, (200, 30, 30, 255), -1)
+    Image.fromarray(picture).save(tmp_path / "thing.png")
+    things = (Library.open(None, None, None, tmp_path).thing(np.random.default_rng(seed)) for seed in range(40))
+    width, height, depth = next(body for name, body in things if name == "thing.png").extent
+    assert (width, height) == pytest.approx((1, 0.5), abs=0.06) and 0.3 < depth < 0.7

@@ -66,7 +66,13 @@ def drafted(tracker):
         "track": tracker,
         "reference": node("VideoAnydoorPrepareReference", image=["alpha", 0], mask=["alpha", 1]),
         "look": node("VideoAnydoorBelonging", light=1, softness=1, grain=1, motion_blur=1, shadow=0, surface=0),
-        "warp": node("VideoAnydoorWarpReference", video=["video", 0], reference=["reference", 0], motion=["track", 0], staging=["look", 0]),
+        "warp": node(
+            "VideoAnydoorWarpReference",
+            video=["video", 0],
+            reference=["reference", 0],
+            motion=["track", 0],
+            staging=["look", 0],
+        ),
     }
 
 

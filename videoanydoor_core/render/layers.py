@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import cv2
@@ -102,21 +102,29 @@ class Layers:
 
     def merged(self) -> Merged:
         """The frame's new pixels. Outside the edit mask they are the source's own, never converted."""
-        objects = self.stacked_objects()
-        picture = over(objects, self.ground())
+        picture, mask = self.ground(), self._shadow_mask()
+        picture = picture.copy() if picture is self.plate else picture
+        for element in self.objects.values():  # each over its own area, which is far smaller than its shadow's
+            if not (shared := element.area.intersect(self.area)).is_empty:
+                part, layer = shared.within(self.area).slices, element.over_area(shared)
+                picture[part] = over(layer, picture[part])
+                mask[part] += (1 - mask[part]) * cv2.extractChannel(layer, 3)
         if self.paint is not None:
             picture = over(self.paint, picture)
-        mask, pixels = self._edit_mask(objects), self.source.copy()
+        mask, pixels = self._edit_mask(mask), self.source.copy()
         cv2.copyTo(to_encoded(self.with_holdout(picture)), (mask > 0).view(np.uint8), pixels)
         return Merged(self.area, pixels, mask, self)
 
-    def _edit_mask(self, objects: np.ndarray) -> np.ndarray:
-        mask = cv2.extractChannel(objects, 3)
+    def _shadow_mask(self) -> np.ndarray:
+        if self.shadow is None:
+            return np.zeros((self.area.height, self.area.width), np.float32)
+        return 1 - reduce(cv2.min, cv2.split(self.shadow)).clip(None, 1)
+
+    def _edit_mask(self, mask: np.ndarray) -> np.ndarray:
+        """From that of the objects and their shadows."""
         for layer in (self.fill and self.fill.over_area(self.area), self.reflection, self.paint):
             if layer is not None:
                 mask = np.maximum(mask, cv2.extractChannel(layer, 3))
-        if self.shadow is not None:
-            mask = mask + (1 - mask) * (1 - np.minimum.reduce(cv2.split(self.shadow)).clip(None, 1))
         if self.repaint is not None:
             mask = np.maximum(mask, self.repaint)
         return (mask if self.holdout is None else mask * (1 - self.holdout)).clip(0, 1)

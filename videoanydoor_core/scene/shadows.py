@@ -14,7 +14,7 @@ from ..imaging.filters import smoothstep
 from ..imaging.resize import warped
 from .body import Body
 
-SKY_REACH = 1.0  # sizes past the body
+SKY_REACH = 0.85  # sizes past the body
 LONGEST_SHADOW = 12.0  # sizes
 _SKY_CELLS = 96
 _SLICES = 20
