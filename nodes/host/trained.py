@@ -8,6 +8,7 @@ import comfy.latent_formats
 import comfy.model_base
 import comfy.model_management
 import comfy.model_patcher
+import comfy.model_sampling
 import comfy.supported_models_base
 import comfy.utils
 import torch
@@ -27,6 +28,10 @@ class LightLatents(comfy.latent_formats.LatentFormat):
     def __init__(self, autoencoder: ScaledAutoencoder) -> None:
         self.scale_factor, self.spacial_downscale_ratio = autoencoder.scale, autoencoder.downscale
         self.latent_rgb_factors = (torch.eye(LATENT_CHANNELS, 3) / max(autoencoder.scale, 2)).tolist()
+
+
+class _SampleSampling(comfy.model_sampling.ModelSamplingDiscrete, comfy.model_sampling.X0):
+    """The host has this kind of prediction, but no model type for it."""
 
 
 class _CompactConfig(comfy.supported_models_base.BASE):
@@ -74,6 +79,8 @@ def compact_model(checkpoint: Checkpoint, motion_layers: bool = True) -> Any:
     host = comfy.model_base.BaseModel(
         config, kinds.EPS if layout.schedule.prediction == "epsilon" else kinds.V_PREDICTION
     )
+    if layout.schedule.prediction == "sample":
+        host.model_sampling = _SampleSampling(config)
     host.set_inpaint()
     weights = {key: tensor.to(host.get_dtype()) for key, tensor in checkpoint.weights("unet").items()}
     # Checked by loading: under dynamic VRAM the host's layers have no weights to compare with until then.

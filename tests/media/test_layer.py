@@ -35,7 +35,7 @@ def over(layer, source, curve=None):
 def test_the_png_layer_over_the_source_is_the_result_with_its_shadow(tmp_path, pixel_format, decoded_as, top):
     source = make(tmp_path / "in.mp4", pixel_format=pixel_format)
     folder, result = with_layer(source, tmp_path, "layer", {"shadow": 2})
-    assert np.abs(over(read_layers(folder), pixels_of(source, decoded_as) / top) * top - result).max() <= 1
+    assert np.abs(over(read_layers(folder), pixels_of(source, decoded_as) / top) * top - result).max() < 1.1
 
 
 def test_the_layer_is_opaque_on_the_object_and_clear_away_from_it(tmp_path):

@@ -50,10 +50,14 @@ def timestep_sigmas(schedule: NoiseSchedule) -> Tensor:
 
 def network_target(schedule: NoiseSchedule, clean: Tensor, noise: Tensor, sigma: Tensor) -> Tensor:
     """What a U-Net should give for `clean + sigma * noise`."""
+    if schedule.prediction == "sample":
+        return clean
     return noise if schedule.prediction == "epsilon" else (noise - sigma * clean) / (1 + sigma**2).sqrt()
 
 
 def denoised_from(schedule: NoiseSchedule, noisy: Tensor, output: Tensor, sigma: Tensor) -> Tensor:
+    if schedule.prediction == "sample":
+        return output
     if schedule.prediction == "epsilon":
         return noisy - sigma * output
     return noisy / (1 + sigma**2) - output * sigma / (1 + sigma**2).sqrt()

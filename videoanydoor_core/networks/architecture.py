@@ -77,7 +77,7 @@ class NoiseSchedule(Settings):
     kind: Literal["linear", "scaled_linear"] = "scaled_linear"
     first: float = 0.00085
     last: float = 0.012
-    prediction: Literal["epsilon", "v_prediction"] = "epsilon"
+    prediction: Literal["epsilon", "v_prediction", "sample"] = "epsilon"
 
 
 class Architecture(Settings):
@@ -105,6 +105,8 @@ class Architecture(Settings):
     def _warper_reaches_the_latent(self) -> Architecture:
         if self.paints == "gains" and (self.family, self.predicts) != ("compact", "change"):
             raise ValueError("only a compact model that predicts a change gives gains")
+        if self.schedule.prediction == "sample" and self.family != "compact":
+            raise ValueError("only a compact model predicts the sample")
         if self.warper and self.warper.guides and self.paints != "gains":
             raise ValueError("the warper's guides are for a model that gives gains")
         if self.warper and 2 ** len(self.warper.channels) != self.downscale:
@@ -118,7 +120,7 @@ COMPACT = Architecture(
     paints="gains",
     window_size=96,
     # Far more noise than Stable Diffusion's top, which still lets an object's overall colour show through.
-    schedule=NoiseSchedule(kind="linear", first=0.0001, last=0.02, prediction="v_prediction"),
+    schedule=NoiseSchedule(kind="linear", first=0.0001, last=0.02, prediction="sample"),
     unet=UNetLayout(
         channels=(32, 64, 64, 128),
         blocks_per_level=1,

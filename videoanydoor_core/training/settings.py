@@ -47,6 +47,7 @@ class TrainingSettings(Settings):
     outlier_loss: Amount = 0  # past this, a frame's loss grows by its logarithm; 0: never, as in the paper
     steadiness: Amount = 0  # for gains: the weight of an error's change from frame to frame
     examples: NonNegativeInt = 0  # frames that are made once, kept on disk and drawn from; 0: every one is new
+    mute_noise: bool = False  # give zeros for the noisy latent: a small model then learns its conditions far sooner
     drop_rate: Share = 0.1  # of each condition, for classifier-free guidance
     mix: dict[Kind, Amount] = {"video": 0.7, "still": 0.3, "traced": 0.3}  # kinds that have no data are left out
     # Stills teach detail and real video teaches motion, so each leans to its own end of the noise.
