@@ -40,6 +40,7 @@ TINY = PRESETS["compact"].changed(
         "mix": {"video": 1, "still": 1, "composed": 1},
         "light_cases": 0,
         "examples": 0,
+        "muted_share": 0,
         "tune_encoder": True,
         "save_every": 2,
     }

@@ -60,7 +60,8 @@ def _mattes(
     bases = placement.bases(item.waterline) if stands else placement.corners.mean(1)
     columns, rows = ((np.arange(side, dtype=np.float32) + 0.5) * whole / side for side, whole in zip(size, clip.size))
     pixels = np.dstack(np.broadcast_arrays(columns, rows[:, None], np.float32(1)))
-    registration, plane, usual, lost = None, None, 1.0, []
+    plane: Plane | None = None
+    registration, usual, lost = None, 1.0, []
     for frame, picture in zip(range(shown[0], shown[-1] + 1), clip.frames(shown[0])):
         if not placement.active[frame]:
             continue

@@ -122,7 +122,7 @@ COMPACT = Architecture(
     # Far more noise than Stable Diffusion's top, which still lets an object's overall colour show through.
     schedule=NoiseSchedule(kind="linear", first=0.0001, last=0.02, prediction="sample"),
     unet=UNetLayout(
-        channels=(32, 64, 64, 128),
+        channels=(32, 32, 64, 96),
         blocks_per_level=1,
         transformer_depth=(0, 0, 0, 1),
         heads=(2, 2, 2, 2),

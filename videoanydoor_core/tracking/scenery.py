@@ -61,7 +61,8 @@ class Scenery:
         Matching the two frames directly, in the same perspective, is free of the drift of a long track.
         """
         before = self.pictures[first]
-        to_working = scale_and_shift(*np.divide(before.shape[::-1], self.size), -0.5, -0.5)
+        across, down = np.divide(before.shape[::-1], self.size)
+        to_working = scale_and_shift(across, down, -0.5, -0.5)
         backwards, flags = to_working @ guess @ np.linalg.inv(to_working), cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         after = cv2.warpPerspective(
             self.pictures[second], backwards, before.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE

@@ -38,7 +38,8 @@ class Batches(Dataset):
         mine = range(self.process, settings.batch * stretch, self.processes)
         clips = [self._clip(np.random.default_rng([settings.seed, step, number + 1]), frames) for number in mine]
         size = settings.micro_batch * stretch if settings.micro_batch else len(clips)
-        return [_joined(clips[start : start + size]) for start in range(0, len(clips), size)]
+        muting = {"is_muted": step < settings.muted_share * settings.steps}
+        return [_joined(clips[start : start + size]) | muting for start in range(0, len(clips), size)]
 
     def _clip(self, rng: np.random.Generator, frames: int) -> dict[str, Any]:
         settings = self.settings

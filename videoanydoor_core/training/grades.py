@@ -8,7 +8,7 @@ import numpy as np
 
 # Pixels [..., 3] and their positions [..., 2], in fractions of the frame, to pixels.
 Grade = Callable[[np.ndarray, np.ndarray], np.ndarray]
-AS_SHOT_SHARE = 0.38
+AS_SHOT_SHARE = 0.33
 
 
 def _exposure(rng: np.random.Generator) -> Grade:

@@ -17,7 +17,7 @@ from .stills import Stills, camera_move, filmed
 _SCENE_SIZE = (112, 72)
 _COLOURS = 32
 _BALANCED_SHARE = 0.7
-_CLOSE_SHARE = 0.05
+_CLOSE_SHARE = 0.04
 _BATCH = 256
 _EPOCHS = 20
 _FLOOR = 10 ** (-37 / 10)  # an error that no one sees, squared

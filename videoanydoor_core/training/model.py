@@ -136,7 +136,7 @@ class Objective:
         noise = torch.cat([clip_noise(shape, seed, period) for seed in clips["noise_seed"]]).to(self.device)
         timesteps = torch.tensor(clips["timestep"]).repeat_interleave(frames)
         sigma = self.sigmas[timesteps, None, None, None].to(self.device)
-        noisy = (clean + sigma * noise) / (1 + sigma**2).sqrt() * (not self.settings.mute_noise)
+        noisy = (clean + sigma * noise) / (1 + sigma**2).sqrt() * (not clips["is_muted"])
         return {
             **batch,
             "inputs": torch.cat([noisy, mask, context * autoencoder.scale], 1),

@@ -47,7 +47,7 @@ class TrainingSettings(Settings):
     outlier_loss: Amount = 0  # past this, a frame's loss grows by its logarithm; 0: never, as in the paper
     steadiness: Amount = 0  # for gains: the weight of an error's change from frame to frame
     examples: NonNegativeInt = 0  # frames that are made once, kept on disk and drawn from; 0: every one is new
-    mute_noise: bool = False  # give zeros for the noisy latent: a small model then learns its conditions far sooner
+    muted_share: Share = 0  # of the steps: the first get zeros for the noisy latent, and learn the conditions alone
     drop_rate: Share = 0.1  # of each condition, for classifier-free guidance
     mix: dict[Kind, Amount] = {"video": 0.7, "still": 0.3, "traced": 0.3}  # kinds that have no data are left out
     # Stills teach detail and real video teaches motion, so each leans to its own end of the noise.
@@ -88,22 +88,23 @@ _PAPER: dict[str, Any] = {
 PRESETS = {
     "compact": TrainingSettings(
         architecture=COMPACT,
-        steps=8000,
+        steps=3000,
         batch=8,
         frames=(1, 1, 1, 8),
         learning_rate=1.5e-3,
         warm_up_steps=50,
         decay=True,
         ema=0.995,
-        mix={"traced": 0.9, "still": 0.1},
-        timesteps={"traced": (950, 1000), "still": (950, 1000)},
-        any_timestep_share=0.05,
-        drop_rate=0.03,
+        mix={"traced": 0.88, "still": 0.1, "composed": 0.02},
+        timesteps={"traced": (950, 1000), "still": (950, 1000), "composed": (950, 1000)},
+        any_timestep_share=0.2,
+        muted_share=0.8,
+        drop_rate=0.05,
         tune_encoder=False,
-        light_cases=80_000,
+        light_cases=120_000,
         outlier_loss=0.004,
         steadiness=2,
-        examples=60_000,
+        examples=45_000,
         save_every=250,
     ),
     "sd15": TrainingSettings(architecture=SD15, **_PAPER),

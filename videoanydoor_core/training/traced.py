@@ -121,14 +121,15 @@ class TracedExamples:
         plates = np.stack([_shifted(plate * exposure, step) for step in ground_steps])
         plates = _as_filmed(to_encoded(plates).clip(0, 1), rng)
         shaded = to_encoded(to_linear(plates) * np.stack([_shifted(shadow, step) for step in steps]))
-        boxes = [(frame, *(parts.box[:2] * zoom + step), *(parts.box[2:] * zoom)) for frame, step in enumerate(steps)]
+        left, top, width, height = parts.box * zoom
+        boxes = [(frame, left + x, top + y, width, height) for frame, (x, y) in enumerate(steps)]
         motion = motion_from_boxes(boxes, size).with_objects(mirror=is_flipped)
         truth = as_arrays(Job(ArrayClip(shaded), (lit,), motion, Staging(PLAIN)))[0].clip(0, 1)
 
         if rng.random() < _AS_SHOT:
             picture = to_encoded(exposure * colours * parts.light).clip(0, 1)
         else:
-            picture = to_encoded(colours * np.exp(rng.normal(-0.2, 0.15) + rng.normal(0, 0.04) * np.array([1, 0, -1])))
+            picture = to_encoded(colours * np.exp(rng.normal(-0.1, 0.1) + rng.normal(0, 0.04) * np.array([1, 0, -1])))
             if rng.random() < _GRADED:
                 grade = random_grade(rng)
                 plates, truth = graded_frames(plates, grade), graded_frames(truth, grade)

@@ -94,7 +94,9 @@ def train(
     objective = Objective(settings, materials.autoencoder, materials.dinov2, accelerator.device)
     networks, optimiser = accelerator.prepare(
         materials.networks,
-        torch.optim.Adam(_trained(materials.networks), betas=(0.9, 0.99), fused=accelerator.device.type == "cuda"),
+        torch.optim.Adam(
+            _trained(materials.networks), betas=(0.9, 0.99), eps=1e-10, fused=accelerator.device.type == "cuda"
+        ),
     )
     average = Average(_trained(networks), settings.ema)
     steps = range(resume(accelerator, average, folder), settings.steps)
