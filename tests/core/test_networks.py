@@ -51,7 +51,7 @@ def test_a_gated_dinov2_is_read_from_a_models_folder(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("name", "skips"), [("COMPACT", 8), ("SD15", 12), ("SDXL", 9)])
+@pytest.mark.parametrize(("name", "skips"), [("COMPACT", 6), ("SD15", 12), ("SDXL", 9)])
 def test_the_warper_builds_at_every_size_and_fits_its_unet(name, skips):
     layout = getattr(architecture, name)
     side, latent = layout.window_size, layout.window_size // layout.downscale

@@ -34,7 +34,7 @@ class Gains:
     def refine(self, hints, seed):
         for pictures in hints.pictures():
             self.seen.append(pictures)
-            draft, alpha = (cv2.resize(each, (48, 48), interpolation=cv2.INTER_AREA) for each in pictures[1:3])
+            draft, alpha = (cv2.resize(each, (32, 32), interpolation=cv2.INTER_AREA) for each in pictures[1:3])
             gain = np.where(alpha > 0.32, self.on_object, self.on_ground)[..., None]
             yield to_encoded(to_linear(draft) * gain).repeat(2, 0).repeat(2, 1)
 

@@ -56,6 +56,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="videoanydoor", description="Put an object from one picture into a video.")
+    parser.set_defaults(gives_account=True)  # a command that runs many jobs turns it off
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.add_parser(commands)
@@ -76,6 +77,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    for sentence in notes:
+    for sentence in notes if options.gives_account else ():
         print(sentence)
     return 0

@@ -43,14 +43,14 @@ def add_parser(commands: Any) -> None:
     add("--tracked", type=Path, metavar="FILE", help="those points as another tracker followed them through EDITED")
 
     restore = tests.add_parser("restore", help="put a real object back into its clip from another frame")
-    restore.set_defaults(run=_restore)
+    restore.set_defaults(run=_restore, gives_account=False)
     add = restore.add_argument
     add("clips", type=Path, nargs="+", metavar="CLIP", help="videos, or folders of frames")
     add("--masks", type=Path, nargs="+", required=True, metavar="MASK_DIR", help="the object's, for each clip")
     _add_test_options(restore, frames=16)
 
     relight = tests.add_parser("relight", help="insert cut-outs into clips whose light has been changed")
-    relight.set_defaults(run=_relight)
+    relight.set_defaults(run=_relight, gives_account=False)
     add = relight.add_argument
     add("clips", type=Path, nargs="+", metavar="CLIP", help="videos, or folders of frames")
     add("--objects", type=Path, nargs="+", required=True, metavar="OBJECT", help="cut-outs, taken in turn")
@@ -58,7 +58,7 @@ def add_parser(commands: Any) -> None:
     _add_test_options(relight, frames=8)
 
     ground = tests.add_parser("ground", help="compare shadows, local light and `follow` with a known truth")
-    ground.set_defaults(run=_ground)
+    ground.set_defaults(run=_ground, gives_account=False)
     ground.add_argument("folders", type=Path, nargs="+", metavar="DIR", help="clips from `trace` or `eval lift`")
     _add_method_options(ground)
 

@@ -16,7 +16,7 @@ def add_parser(commands: Any) -> None:
         help="train or fine-tune weights",
         description="Trains in a folder, and resumes the run that is there. docs/training.md has the settings.",
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, gives_account=False)
     add = parser.add_argument
     add("--config", required=True, metavar="NAME", help="compact, sd15, sdxl, finetune, or a JSON file of settings")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the run's folder")

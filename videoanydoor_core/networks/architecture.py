@@ -118,20 +118,20 @@ COMPACT = Architecture(
     family="compact",
     predicts="change",
     paints="gains",
-    window_size=96,
+    window_size=64,
     # Far more noise than Stable Diffusion's top, which still lets an object's overall colour show through.
     schedule=NoiseSchedule(kind="linear", first=0.0001, last=0.02, prediction="sample"),
     unet=UNetLayout(
-        channels=(32, 32, 64, 96),
+        channels=(32, 32, 64),
         blocks_per_level=1,
-        transformer_depth=(0, 0, 0, 1),
-        heads=(2, 2, 2, 2),
+        transformer_depth=(0, 0, 1),
+        heads=(2, 2, 2),
         context_width=64,
         linear_projection=True,
         norm_groups=4,
     ),
     motion=MotionLayout(first_level=2, in_middle=True, heads=2, longest=8, window=8),
-    identity=IdentityLayout(encoder="dinov2-small", size=168),
+    identity=IdentityLayout(encoder="dinov2-small", size=112),
     warper=WarperLayout(channels=(16,), heads=1, key_pooling=8, guides=True),
 )
 SD15 = Architecture(

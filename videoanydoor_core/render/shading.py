@@ -25,8 +25,8 @@ from .region import Region
 
 _GAINS = (-2.5, 1.2)  # in the logarithm of light
 _FAINTEST = (0.01, 0.04)  # a fainter change to the ground is noise
-_BORDER = 5  # cells, over which the ground's gain fades out
-_FEWEST_CELLS = (3, 7)  # across an object; the model cannot see the form of a smaller one
+_BORDER = 3  # cells, over which the ground's gain fades out
+_FEWEST_CELLS = (2, 5)  # across an object; the model cannot see the form of a smaller one
 # An object's own colours are a poor guide to its light, so they get a stiff fit. A shadow is a good guide to itself.
 _OBJECT_RIDGE, _SHADOW_RIDGE = 0.3, 0.01
 _MOST_DETAIL = 0.7

@@ -88,9 +88,9 @@ _PAPER: dict[str, Any] = {
 PRESETS = {
     "compact": TrainingSettings(
         architecture=COMPACT,
-        steps=3000,
-        batch=8,
-        frames=(1, 1, 1, 8),
+        steps=4500,
+        batch=2,
+        frames=(1, 1, 1, 1, 1, 1, 1, 8),
         learning_rate=1.5e-3,
         warm_up_steps=50,
         decay=True,
@@ -104,7 +104,7 @@ PRESETS = {
         light_cases=120_000,
         outlier_loss=0.004,
         steadiness=2,
-        examples=45_000,
+        examples=16_000,
         save_every=250,
     ),
     "sd15": TrainingSettings(architecture=SD15, **_PAPER),
