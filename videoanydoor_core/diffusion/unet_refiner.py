@@ -45,7 +45,8 @@ def crop_spec_for(architecture: Architecture) -> CropSpec:
     if architecture.family != "compact":
         return CropSpec(architecture.window_size)
     multiple = architecture.downscale * 2 ** (len(architecture.unet.channels) - 1)
-    return CropSpec(architecture.window_size, multiple, widest=1, downscale=architecture.downscale)
+    is_fixed = architecture.paints == "gains"
+    return CropSpec(architecture.window_size, multiple, 1, architecture.downscale, is_fixed=is_fixed)
 
 
 def scope_for(architecture: Architecture) -> PaintScope:

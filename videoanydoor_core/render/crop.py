@@ -25,10 +25,11 @@ class CropSpec:
     widest: float = 2.0  # its longer side over its shorter, at most
     downscale: int = 1  # its answer is one value for each square of this many pixels
     frame_step: int = 4  # a video model takes one frame and then whole groups of this many
+    is_fixed: bool = False  # the model knows objects at this one size
 
     def sized(self, size: int) -> CropSpec:
-        """With the user's `size`, unless that is 0."""
-        return replace(self, size=size or self.size)
+        """With the user's `size`, unless that is 0 or the size is fixed."""
+        return self if self.is_fixed else replace(self, size=size or self.size)
 
     def padded(self, length: int) -> int:
         """The least length that a video model takes and that holds `length` frames."""
