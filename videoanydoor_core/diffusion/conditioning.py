@@ -16,7 +16,8 @@ from ..networks.identity import ImageKeys
 from ..networks.unet import ImageAttention
 from ..networks.warper import PixelWarper
 from ..scene.settings import PaintScope
-from .latents import Kind, Latents, at_latent_size, chunks, guides, inpainting_kinds, to_batch
+from .guides import guides
+from .latents import Kind, Latents, at_latent_size, chunks, inpainting_kinds, to_batch
 
 
 @dataclass(frozen=True)
@@ -186,13 +187,17 @@ class RunConditioning:
             )
             warps = to_batch([given.literal_warp(index) for index in indices]) if warper.layout.literal_warp else None
             hint = warper.hint(cast(reference), cast(maps), None if warps is None else cast(warps))
-            hints.append(hint + self._guidance(warper, indices) if warper.layout.guides else hint)
+            hints.append(
+                hint + self._guidance(warper, indices, warps) if warper.layout.guides and warps is not None else hint
+            )
         return torch.cat(hints)
 
-    def _guidance(self, warper: PixelWarper, indices: list[int]) -> Tensor:
+    def _guidance(self, warper: PixelWarper, indices: list[int], warps: Tensor) -> Tensor:
         identity, encoded, cast = self._conditions.identity, self._encoded, self._conditioning.cast
         geometry = to_batch([self._hints.geometry(index) for index in indices])
-        planes = guides(geometry, encoded["draft"][indices], encoded["alpha"][indices], encoded["shadow"][indices])
+        planes = guides(
+            geometry, encoded["draft"][indices], encoded["alpha"][indices], encoded["shadow"][indices], warps
+        )
         tokens = cast(identity.tokens * identity.strength)[None] if identity and identity.suits_warper else None
         return warper.guidance(cast(planes), tokens)
 

@@ -60,11 +60,6 @@ def inpainting_kinds(predicts_change: bool) -> tuple[Kind, Kind]:
     return ("alpha", "draft") if predicts_change else ("mask", "masked")
 
 
-def guides(geometry: Tensor, draft: Tensor, alpha: Tensor, shadow: Tensor) -> Tensor:
-    """All that a pixel warper is told of the draft, from unscaled latents."""
-    return torch.cat([geometry, draft, alpha, 2 * (1 - shadow)], 1)
-
-
 class Latents:
     def __init__(self, hints: Hints, autoencoder: Autoencoder, progress: Progress = no_progress) -> None:
         self.hints, self.autoencoder, self._progress = hints, autoencoder, progress

@@ -107,8 +107,8 @@ class Architecture(Settings):
             raise ValueError("only a compact model that predicts a change gives gains")
         if self.schedule.prediction == "sample" and self.family != "compact":
             raise ValueError("only a compact model predicts the sample")
-        if self.warper and self.warper.guides and self.paints != "gains":
-            raise ValueError("the warper's guides are for a model that gives gains")
+        if self.warper and self.warper.guides and not (self.paints == "gains" and self.warper.literal_warp):
+            raise ValueError("the warper's guides need the literal warp, and a model that gives gains")
         if self.warper and 2 ** len(self.warper.channels) != self.downscale:
             raise ValueError(f"the warper's {len(self.warper.channels)} halvings do not make {self.downscale}")
         return self

@@ -39,7 +39,7 @@ class LogAutoencoder:
 
     def encode(self, pictures: Tensor) -> Tensor:
         means, contrast = _cells(pictures, self.downscale)
-        return torch.cat([(rgb_to_linear_rgb(means.clamp(min=0)) + LOG_FLOOR).log() + _MIDDLE, 2 * contrast], 1)
+        return torch.cat([log_light(means), 2 * contrast], 1)
 
     def decode(self, latents: Tensor) -> Tensor:
         light = ((latents[:, :3] - _MIDDLE).clamp(max=3).exp() - LOG_FLOOR).clamp(min=0)
@@ -61,6 +61,10 @@ class LightAutoencoder:
         smooth = interpolate(means, scale_factor=self.downscale, mode="bilinear")
         # Give each cell its mean back, which is what the composite reads.
         return smooth + interpolate(means - avg_pool2d(smooth, self.downscale), scale_factor=self.downscale)
+
+
+def log_light(encoded: Tensor) -> Tensor:
+    return (rgb_to_linear_rgb(encoded.clamp(min=0)) + LOG_FLOOR).log() + _MIDDLE
 
 
 def _cells(pictures: Tensor, side: int) -> tuple[Tensor, Tensor]:

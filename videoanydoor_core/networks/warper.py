@@ -15,7 +15,7 @@ from .architecture import LATENT_CHANNELS, UNetLayout, WarperLayout
 from .attention import Attention, position_code, zeroed
 from .unet import encoder_arguments
 
-GUIDE_PLANES = 20  # from diffusion/latents.py
+GUIDE_PLANES = 32  # from diffusion/guides.py
 _LOOKUP_PLANES = 3
 _FEATURES = 24
 

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn.functional import max_pool2d, pad
 from torch.utils.checkpoint import checkpoint
 
-from ..diffusion.latents import encode, guides, inpainting_kinds
+from ..diffusion.guides import guides
+from ..diffusion.latents import encode, inpainting_kinds
 from ..diffusion.schedules import clip_noise, network_target, timestep_sigmas
 from ..networks.attention import attend, zeroed
 from ..networks.autoencoder import ScaledAutoencoder
@@ -45,9 +46,8 @@ class TrainedNetworks(nn.Module):
                 getattr(self.warper.controlnet, part).load_state_dict(getattr(unet, part).state_dict())
             first = unet.conv_in.state_dict()
             self.warper.controlnet.conv_in.load_state_dict({**first, "weight": first["weight"][:, :4]})
-        if layout.paints == "gains":  # it answers in one step, from pure noise, which it would have to learn to ignore
-            for network in (unet, *([self.warper.controlnet] if self.warper else [])):
-                nn.init.zeros_(network.conv_in.weight[:, :4])
+        if layout.paints == "gains":
+            _start_for_gains(unet, self.warper)
         self.video_unet = VideoUNet(
             unet, layout.unet, MotionLayers(layout.unet, layout.motion) if layout.motion else None
         )
@@ -97,6 +97,18 @@ class TrainedNetworks(nn.Module):
         return parts
 
 
+@torch.no_grad()
+def _start_for_gains(unet: Any, warper: PixelWarper | None) -> None:
+    """Deaf to the noise, and open to the guides. Zero convolutions protect a pretrained U-Net, and this one is not."""
+    unet.conv_in.weight *= torch.tensor([0] * 4 + [6] + [0.3] * 4)[:, None, None]
+    if warper is not None:
+        warper.controlnet.conv_in.weight.zero_()
+        for layer in warper.controlnet.controlnet_down_blocks:
+            layer.reset_parameters()
+        for layer in warper.guide_encoder[::2] if warper.layout.guides else ():
+            nn.init.normal_(layer.weight, std=2.8 / layer.in_channels**0.5)
+
+
 class Objective:
     """Turns clips into what the networks take, with the frozen autoencoder and encoder, and scores their answer."""
 
@@ -128,7 +140,9 @@ class Objective:
         predicts_change, frames = architecture.predicts == "change", len(batch["truth"]) // len(batch["kept"])
         mask, context = (encode(kind, batch, autoencoder) for kind in inpainting_kinds(predicts_change))
         if "gains" in batch:
-            batch["guides"] = guides(batch["geometry"], context, mask, encode("shadow", batch, autoencoder))
+            batch["guides"] = guides(
+                batch["geometry"], context, mask, encode("shadow", batch, autoencoder), batch["warps"]
+            )
             clean = pad(batch["gains"][:, :3], (0, 0, 0, 0, 0, 1))
         else:
             clean = (autoencoder.encode(batch["truth"]) - (context if predicts_change else 0)) * autoencoder.scale
