@@ -51,7 +51,7 @@ def test_a_replacement_chains_with_occlusion_belonging_and_another_object(node):
 def test_ride_on_carries_a_placement():
     reference = prepared(card())
     covered = warped(reference, run("RideOn", reference=reference, motion=still(60, 40), **PICKED))[1]
-    assert centroid(covered[-1] > 0.5) == pytest.approx([150, 50], abs=0.1)
+    assert centroid(covered[-1] > 0.99) == pytest.approx([150, 50], abs=0.1)
 
 
 def test_face_swap_takes_the_hosts_landmarks_with_a_frame_missing():

@@ -48,8 +48,8 @@ def write_inputs(folder):
         [numbered_frame(index, (1280, 720)) for index in range(300)],
         options={"preset": "ultrafast"},
     )
-    texture = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (240, 400), np.uint8), (0, 0), 2)
-    texture = cv2.cvtColor(cv2.normalize(texture, None, 0, 255, cv2.NORM_MINMAX), cv2.COLOR_GRAY2RGB)
+    texture = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (240, 400, 3), np.uint8), (0, 0), 2)
+    texture = cv2.normalize(texture, None, 0, 255, cv2.NORM_MINMAX)[..., [0, 0, 2]]  # in colour, but never red
     write_clip(folder / "pan.mp4", [texture[:, 3 * index : 3 * index + 320].copy() for index in range(FRAMES)])
     cv2.imwrite(str(folder / "still.png"), numbered_frame(5))
     for name, colour, axes in [("red.png", (0, 0, 255, 255), (90, 60)), ("blue.png", (255, 0, 0, 255), (40, 80))]:

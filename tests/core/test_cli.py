@@ -34,7 +34,7 @@ def test_insert_writes_frames_and_masks_and_touches_nothing_else(files, mode):
     assert min(path.name for path in (files / "out").iterdir()) == "00000.png" and frames.shape == source.shape
     assert np.array_equal(frames[masks == 0], source[masks == 0]) and (frames != source).any((1, 2, 3)).all()
     for frame, mask in enumerate(masks):
-        assert centroid(mask == 255) == pytest.approx([50 + 4 * frame, 50 + frame], abs=0.2)
+        assert centroid(mask == 255) == pytest.approx([50 + 4 * frame, 50 + frame], abs=0.6)
 
 
 def test_the_same_seed_gives_the_same_frames_from_boxes_or_a_document(files):

@@ -26,9 +26,8 @@ def pictures(server, output):
 
 
 def cup(frame, source):
-    """1 where the frame has changed by more than a shadow's gain."""
-    gains = np.log((frame + 10.0) / (source + 10.0))
-    return ((np.ptp(gains, axis=-1) > 0.25) | (gains.mean(-1) > 0.2)) * 1.0
+    """1 where the frame has turned as red as the saucer, or as dark as its inside or the shadow under it."""
+    return (np.abs(frame.astype(int) - source).sum(-1) > 100) * 1.0
 
 
 @pytest.fixture(scope="module")

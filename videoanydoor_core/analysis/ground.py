@@ -33,13 +33,13 @@ class Footage:
 
     size: tuple[int, int]
     frame_count: int
-    opening: Callable[[], np.ndarray]  # its first frame, small and grey
+    opening: Callable[[], np.ndarray]  # an early frame, small and grey: the first, if the camera was tracked
     scenery: Scenery | None
 
     @classmethod
-    def of(cls, clip: Clip, scenery: Scenery | None) -> Footage:
+    def of(cls, clip: Clip, scenery: Scenery | None, first: int = 0) -> Footage:
         small = reduced_size(clip.size, LINES_SIZE)
-        return cls(clip.size, clip.frame_count, lambda: grey_bytes(next(clip.frames()).rgb, small), scenery)
+        return cls(clip.size, clip.frame_count, lambda: grey_bytes(next(clip.frames(first)).rgb, small), scenery)
 
 
 class _Shot(NamedTuple):
@@ -58,7 +58,9 @@ def find_ground(
     """
     scenery = track_scenery(clip, progress) if (with_pan and clip.frame_count > 1) or is_tracked(clip) else None
     standing = [(item.placement, item.waterline) for item in objects if item.stance == "stands"]
-    return ground_under(Footage.of(clip, scenery), world, standing)
+    # With no cuts known, an earlier frame may be from another shot.
+    first = 0 if scenery else min((int(item.placement.active.argmax()) for item in objects), default=0)
+    return ground_under(Footage.of(clip, scenery, first), world, standing)
 
 
 def ground_under(footage: Footage, world: World, standing: Standing) -> Ground:

@@ -59,7 +59,9 @@ class Region:
         outwards = np.array([_object_size(subjects, frame) for frame in edited])[:, None] * [-1, -1, 1, 1]
         if scope.shades:
             outwards = outwards * _TOWARDS_THE_GROUND
-        subject, needed = (areas + outwards * distance for distance in (scope.margin, scope.reach))
+        # A shadow is context enough, so only the objects get more.
+        own = np.array([_object_bounds(draft, subjects, frame) or area for frame, area in edited.items()], dtype=float)
+        subject, needed = own + outwards * scope.margin, areas + outwards * scope.reach
         return cls(draft, Crop.steady(frames, subject, needed, draft.clip.size, spec), scope, subjects)
 
     @classmethod
