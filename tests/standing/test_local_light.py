@@ -29,7 +29,7 @@ def mean_gains(plate):
 def test_it_darkens_and_cools_as_it_enters_shade_without_flicker():
     found = mean_gains(half_shaded())
     assert found[0] == pytest.approx(1, abs=0.03)
-    assert found[-1, 1] == pytest.approx(SKY[1], abs=0.1)
+    assert found[-1, 1] ** (1 / 2.2) == pytest.approx(SKY[1] ** (1 / 2.2), abs=0.12)
     assert found[-1, 2] > 1.2 * found[-1, 0]
     assert np.diff(found[:, 1]).max() < 0.005
 
@@ -70,3 +70,8 @@ def test_an_object_driven_out_of_shade_changes_as_a_real_car_does():
     ours = np.array([frame[mask > 0.99].mean() for frame, mask in zip(pixels, masks)])
     assert np.ptp(real / real[-1]) > 0.3
     assert np.abs(ours / ours[-1] - real / real[-1]).max() < 0.15
+
+
+def test_a_clip_of_two_frames_goes_the_right_way():
+    gain, inside = gains(half_shaded(), {"box": [box(0, 180, 100), box(1, 20, 100)]}, 2)
+    assert gain[0][inside[0]].mean() > 0.95 and gain[1][inside[1]].mean() < 0.45

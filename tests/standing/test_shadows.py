@@ -83,9 +83,10 @@ def test_it_does_not_fall_on_what_stands_in_front():
 def test_it_glides_without_flicker(sun):
     (key,) = STAGE.item["box"]
     path = {"box": [key, key | {"frame": 23, "x": key["x"] + 30.3, "y": key["y"] + 14.7}]}
-    light, masks = STAGE.inserted(still(24), path, sun=sun)
-    lost = ((0.4 - light[..., 1]).clip(0) * (masks < 0.99)).sum((1, 2))
-    assert np.abs(np.diff(lost, 2)).max() < 0.06 * lost.mean()
+    staging = Staging(PLAIN | {"shadow": 1}, world=World(sun=sun, horizon=STAGE.horizon))
+    draft = shot_of(still(24), [np.dstack([plain_ground(), STAGE.alpha])], path, staging=staging)
+    lost = np.array([(1 - patch.layers.shadow).sum() for _, patch in draft.frames()])
+    assert np.abs(np.diff(lost, 2)).max() < 0.03 * lost.mean()
 
 
 def test_the_shadow_of_a_lifted_object_stays_below():
@@ -155,3 +156,12 @@ def test_any_outline_anywhere_gives_a_shadow_that_only_darkens(seed):
     pixels, masks = draft_of(shot_of(still(1), [picture], item, staging=staging))
     assert pixels.min() >= 0 and pixels.max() <= 0.4 + 1e-5
     assert (pixels[masks == 0] == np.float32(0.4)).all()
+
+
+def test_a_loose_matte_draws_no_bright_line_along_the_base():
+    loose = card(60, 60, (0.1,) * 3)
+    loose[-1, :, :3] = 0.4  # the ground's own grey
+    green = draft_of(
+        shot_of(still(1), [loose], {"box": [box(0, 90, 70, 60, 60)]}, staging=Staging(PLAIN | {"shadow": 1}))
+    )[0][0, :, 120, 1]
+    assert green[129] < 1.2 * green[130] and green[100] == pytest.approx(0.1, abs=1e-3)

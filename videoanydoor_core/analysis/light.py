@@ -20,7 +20,7 @@ _STRIDE = 4  # light is smoothed over far more frames than this
 _BRIEF = 32  # frames; up to this many, all are measured
 _FLAT = (0.005, 0.025)  # the spread of the middle half of a frame that is mostly one plain colour
 _LOCAL_FLARE = 0.03  # how far black may differ from place to place, or from channel to channel
-_PALEST_BLACK = (0.18, 0.28)
+_PALEST_BLACK = (0.12, 0.2)
 
 # Statistics [T, *STATISTICS_SHAPE] to colour matrices [T, 3, 4] that act on premultiplied RGBA.
 LightEstimator = Callable[[np.ndarray], np.ndarray]

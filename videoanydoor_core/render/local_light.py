@@ -10,7 +10,8 @@ from ..imaging.alpha import scaled
 from ..imaging.resize import resized
 
 # An upright thing in the sun is less bright against its own shade than level ground is, and less warm.
-_DARKENING, _COOLING = 0.85, 0.6
+_DARKENING, _COOLING = 0.72, 0.6
+_DEEPEST = 0.14  # ground that keeps less has a wall beside it, which hides the sky too
 _WRAP = 0.03  # of the light behind it
 _WRAP_REACH = 0.025  # of its size
 _WRAP_CELLS = 1.2  # to that reach
@@ -21,7 +22,7 @@ def in_shade(
 ) -> np.ndarray:
     """`shade` [rows, columns] spans the upright box around `corners`. In full shade, the ground keeps `kept` [3]."""
     level = np.log(kept).mean()
-    full = np.exp(_DARKENING * level + _COOLING * (np.log(kept) - level))
+    full = np.exp(_DARKENING * max(level, np.log(_DEEPEST)) + _COOLING * (np.log(kept) - level))
     gains = (1 + shade[..., None] * (np.array([*full, 1]) - 1)) ** strength
     cells = (np.array(shade.shape[::-1]) - 1) / np.maximum(np.ptp(corners, axis=0), 1)
     backwards = scale_and_shift(*cells, *(cells * (np.add(area[:2], 0.5) - corners.min(0))))

@@ -79,7 +79,7 @@ def hidden_sky(body: Body) -> Plan:
     offsets = np.abs(np.arange(_SKY_CELLS, dtype=np.float32) + 0.5 - _SKY_CELLS / 2) / scale
     beyond = (np.maximum(offsets - half, 0) ** 2 for half in ((high - low) / 2).astype(np.float32)[::-1])
     fade = 1 - np.minimum(np.add.outer(*beyond) / SKY_REACH**2, 1) ** 2
-    return Plan(np.maximum(hidden * fade - _FAINTEST, 0), np.linalg.inv(to_plan))
+    return Plan(np.maximum(hidden * fade - _FAINTEST, 0, dtype=np.float32), np.linalg.inv(to_plan))
 
 
 def contact(body: Body) -> Plan:

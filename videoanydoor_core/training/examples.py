@@ -22,8 +22,7 @@ from ..render.region import Region
 from ..scene.asset import Asset
 from ..scene.settings import PLAIN, PaintScope
 from .gains import true_gains
-from .grades import graded_frames, random_grade
-from .light_stage import as_footage
+from .grades import as_footage, graded_frames, random_grade
 from .stills import Stills, camera_move, filmed, random_motion
 
 

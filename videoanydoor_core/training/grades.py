@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
+import torch
+from kornia.enhance import adjust_gamma, adjust_hue, adjust_saturation
+
+from ..imaging.levels import to_float
 
 # Pixels [..., 3] and their positions [..., 2], in fractions of the frame, to pixels.
 Grade = Callable[[np.ndarray, np.ndarray], np.ndarray]
 AS_SHOT_SHARE = 0.33
+_BALANCED_SHARE = 0.7
 
 
 def _exposure(rng: np.random.Generator) -> Grade:
@@ -76,3 +81,16 @@ def graded_frames(frames: np.ndarray, grade: Grade) -> np.ndarray:
     return grade(
         frames, np.stack(np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height), -1)
     )
+
+
+def as_footage(frames: np.ndarray, rng: np.random.Generator, may_balance: bool = True) -> np.ndarray:
+    """Finished photos [T, H, W, 3] made as varied as camera footage, in ways that are not the light's doing."""
+    batch = torch.from_numpy(to_float(frames[:, :, :: rng.choice([-1, 1])])).movedim(-1, 1)
+    batch = adjust_saturation(adjust_hue(batch, float(rng.normal(0, 0.25))), float(rng.uniform(0.6, 1.1)))
+    frames = adjust_gamma(batch, float(np.exp(rng.normal(0, 0.1)))).movedim(1, -1).contiguous().numpy()
+    if rng.random() > _BALANCED_SHARE or not may_balance:
+        return frames
+    # A camera sets its own exposure and white balance. Many photos have a cast, which would pass for neutral light.
+    white = np.percentile(frames[:, ::3, ::3], 99.5, axis=(0, 1, 2)) + 1e-3
+    wanted = rng.uniform(0.85, 1.05) * np.exp(rng.normal(0, 0.025, 3))
+    return (frames * (wanted / white).clip(0.7, 1.8).astype(np.float32)).clip(0, 1)

@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 import torch
-from kornia.enhance import adjust_gamma, adjust_hue, adjust_saturation
 
 from ..geometry import window_around
-from ..imaging.levels import to_float
+from ..imaging.filters import blur
 from ..imaging.statistics import scene_statistics
+from ..imaging.transfer import to_encoded
 from ..networks.light import LightNetwork
 from ..progress import Progress
-from .grades import graded_frames, random_grade
+from .grades import as_footage, graded_frames, random_grade
 from .stills import Stills, camera_move, filmed
+from .traced import Parts
 
 _SCENE_SIZE = (112, 72)
 _COLOURS = 32
-_BALANCED_SHARE = 0.7
 _CLOSE_SHARE = 0.04
+_TRACED_CASES = 14
+_CUT_OUT_LEVEL = 0.8  # a traced cut-out's studio is brighter than the places where users photograph things
 _BATCH = 256
 _EPOCHS = 20
 _FLOOR = 10 ** (-37 / 10)  # an error that no one sees, squared
 
 
-def fit_light(stills: Stills, cases: int, seed: int, progress: Progress) -> LightNetwork:
+def fit_light(stills: Stills, cases: int, seed: int, progress: Progress, traced: Sequence[Path] = ()) -> LightNetwork:
+    """On `cases` graded photos, and a few more for each of the `traced` clips, whose light is true."""
     rng = np.random.default_rng(seed)
     examples = [_example(stills, rng) for _ in progress(range(cases), cases, "lighting scenes")]
+    for folder in progress(traced, len(traced), "lighting clips"):
+        examples += _traced_examples(folder, rng)
+    cases = len(examples)
     statistics, colours, truths = (torch.from_numpy(np.array(column, np.float32)) for column in zip(*examples))
     torch.manual_seed(seed)
     network = LightNetwork()
@@ -63,14 +72,18 @@ def _example(stills: Stills, rng: np.random.Generator) -> tuple[np.ndarray, np.n
     return scene_statistics(graded_frames(scene, grade), position), colours, grade(colours[:, :3], position)
 
 
-def as_footage(frames: np.ndarray, rng: np.random.Generator, may_balance: bool = True) -> np.ndarray:
-    """Finished photos [T, H, W, 3] made as varied as camera footage, in ways that are not the light's doing."""
-    batch = torch.from_numpy(to_float(frames[:, :, :: rng.choice([-1, 1])])).movedim(-1, 1)
-    batch = adjust_saturation(adjust_hue(batch, float(rng.normal(0, 0.25))), float(rng.uniform(0.6, 1.1)))
-    frames = adjust_gamma(batch, float(np.exp(rng.normal(0, 0.1)))).movedim(1, -1).contiguous().numpy()
-    if rng.random() > _BALANCED_SHARE or not may_balance:
-        return frames
-    # A camera sets its own exposure and white balance. Many photos have a cast, which would pass for neutral light.
-    white = np.percentile(frames[:, ::3, ::3], 99.5, axis=(0, 1, 2)) + 1e-3
-    wanted = rng.uniform(0.85, 1.05) * np.exp(rng.normal(0, 0.025, 3))
-    return (frames * (wanted / white).clip(0.7, 1.8).astype(np.float32)).clip(0, 1)
+def _traced_examples(folder: Path, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Plain ground and bare rooms, which photos lack. They have no black or white, and are neither hazy nor dim."""
+    parts, examples = Parts.read(folder, 0), []
+    position, solid = (
+        (parts.box[:2] + parts.box[2:] / 2) / parts.plate.shape[1::-1],
+        parts.alpha > parts.alpha.max() / 2,
+    )
+    light = np.exp(np.log(parts.light[solid]).mean(0))
+    for _ in range(_TRACED_CASES):
+        exposure, grade = np.exp(rng.normal(0, 0.2)), random_grade(rng, is_as_shot=rng.random() < 0.7)
+        colours = rng.choice(parts.cutout[solid], _COLOURS) * np.exp(rng.normal(0, 0.3, 3))
+        scene = graded_frames(to_encoded(blur(parts.plate, rng.uniform(0, 1)) * exposure).clip(0, 1), grade)
+        own, lit = (to_encoded(each).clip(0, 1) for each in (colours * _CUT_OUT_LEVEL, colours * light * exposure))
+        examples.append((scene_statistics(scene, position), np.insert(own, 3, 1, 1), grade(lit, position)))
+    return examples

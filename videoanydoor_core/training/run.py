@@ -81,7 +81,8 @@ def _light(corpus: Corpus, start: Start, path: Path, progress: Progress) -> Ligh
     settings = corpus.settings
     if not path.exists():
         if settings.light_cases and corpus.stills:
-            weights = fit_light(corpus.stills, settings.light_cases, settings.seed, progress).state_dict()
+            traced = [file.parent for file in corpus.files.get("traced", ())]
+            weights = fit_light(corpus.stills, settings.light_cases, settings.seed, progress, traced).state_dict()
         elif start.checkpoint and "light" in start.checkpoint.parts:
             weights = start.checkpoint.weights("light")
         else:

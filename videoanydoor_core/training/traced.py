@@ -44,7 +44,7 @@ _AS_SHOT, _GRADED, _SUN_GIVEN, _HORIZON_GIVEN, _LOOSE, _RETEXTURED = 0.2, 0.3, 0
 
 
 @dataclass(frozen=True, eq=False)
-class _Parts:
+class Parts:
     """One frame of a clip, in linear light."""
 
     plate: np.ndarray  # [H, W, 3]
@@ -55,7 +55,7 @@ class _Parts:
     box: np.ndarray  # left, top, width, height
 
     @classmethod
-    def read(cls, folder: Path, frame: int) -> _Parts:
+    def read(cls, folder: Path, frame: int) -> Parts:
         plate, truth, mask = (
             read_picture(frame_files(folder / name)[frame])[..., :3] for name in ("plate", "truth", "masks")
         )
@@ -82,7 +82,7 @@ class _Parts:
         light = cv2.warpAffine(light, to_frame, alpha.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return cls(plate, shadow.clip(0, 1.2), cutout, alpha, np.exp(light), box)
 
-    def flipped(self) -> _Parts:
+    def flipped(self) -> Parts:
         """The cut-out stays, for the motion to mirror."""
         left = self.plate.shape[1] - self.box[0] - self.box[2]
         return replace(
@@ -100,7 +100,7 @@ class TracedExamples:
         number = int(rng.integers(len(self.folders)))
         scene, is_flipped = read_scene(self.folders[number]), bool(rng.random() < 0.5)
         # A travelling camera sees the object from new sides, which its cut-out does not show.
-        parts = _Parts.read(self.folders[number], 0 if scene["kind"] == "travel" else rng.integers(len(scene["base"])))
+        parts = Parts.read(self.folders[number], 0 if scene["kind"] == "travel" else rng.integers(len(scene["base"])))
         parts = parts.flipped() if is_flipped else parts
         zoom = max(_SHOWN_SIDE * self.target.crop_spec.size / parts.box[2:].max(), 1) * rng.uniform(1, 1.3)
         size = round(parts.plate.shape[1] * zoom), round(parts.plate.shape[0] * zoom)

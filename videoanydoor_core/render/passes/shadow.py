@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from ...geometry import Rect, project, runs_of, scale_and_shift
+from ...imaging.filters import blur, smoothstep
 from ...imaging.resize import resized
 from ...scene.body import Body
 from ...scene.daylight import Daylight
@@ -25,6 +26,7 @@ from ..water import above_water
 from .objects import ObjectPass
 
 _SKY_LOST = 0.8  # of what the body hides; the body sends the rest back
+_RIM = 0.015  # sizes
 _CREASE = 0.35  # of the light that is left
 _SKY_CELLS, _SUN_CELLS, _SHADE_CELLS = 64, 192, 40  # to the object's size, as each is drawn
 _KEY_SPACING = 0.025  # sizes; between two poses this close, their shadows are cross-faded
@@ -75,6 +77,7 @@ class ShadowPass:
         if not near.is_empty:
             part = sky[near.within(area).slices]
             part += (1 - part) * _CREASE * self._drawn(casts, "crease", _SUN_CELLS, index, near, np.eye(3))
+            self._darken_rim(layers, near, part * np.float32(min(self._strengths[index], 1)))
         if daylight.sun is None:
             kept = cv2.merge([1 - sky] * 3)
         else:
@@ -90,6 +93,16 @@ class ShadowPass:
         if (strength := np.float32(self._strengths[index])) != 1:
             kept **= strength
         layers.darken(area, self._caster.uncovered(kept, 1, index, area))
+
+    def _darken_rim(self, layers: Layers, area: Rect, lost: np.ndarray) -> None:
+        """The object's edge shares the crease's darkness. A loose matte would otherwise draw a bright line there."""
+        element = layers.objects.get(self._placement.number)
+        if element is None or (shared := element.area.intersect(area)).is_empty:
+            return
+        alpha = cv2.extractChannel(element.pixels, 3)
+        part, sigma = shared.within(element.area).slices, max(_RIM * self._placement.sizes[layers.index], 1)
+        rim = 1 - smoothstep(blur(alpha, sigma)[part] / np.maximum(alpha[part], 1e-3), 0.7, 1)
+        element.pixels[part] *= cv2.cvtColor(1 - rim * lost[shared.within(area).slices], cv2.COLOR_GRAY2RGBA)
 
     def _drawn(
         self, casts: Sequence[_Cast], name: str, cells: int, index: int, area: Rect, shift: np.ndarray
