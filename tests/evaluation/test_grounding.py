@@ -60,7 +60,9 @@ def test_the_command_scores_each_kind_beside_a_paste(tmp_path):
     write_clip(tmp_path / "clips/a", "shade", [STILL] * 2, [30, 90], [1, 0.5], decoy=False, **sun)
     shifts = range(0, 12, 3)
     panned = [np.roll(STILL, shift, 1) for shift in shifts]
-    write_clip(tmp_path / "clips/b", "travel", panned, [60 + shift for shift in shifts], [1] * 4, sun=None, horizon=-40)
+    poses = [[[1, 0, 0, shift], [0, 0, 1, 0], [0, 0, 0, 1]] for shift in shifts]
+    facts = {"sun": None, "horizon": -40, "intrinsics": np.eye(3), "world_to_camera": poses}
+    write_clip(tmp_path / "clips/b", "travel", panned, [60 + shift for shift in shifts], [1] * 4, **facts)
     assert main(["eval", "ground", str(tmp_path / "clips"), "--draft", "-o", str(tmp_path / "report")]) == 0
     table = json.loads((tmp_path / "report/results.json").read_text())["table"]
     paste = table["shade (1): paste"]

@@ -86,7 +86,7 @@ def score_clip(known: KnownClip, model: Refiner | None) -> tuple[dict[str, Score
         if known.scene["kind"] == "shade":
             scores[method] |= {"shade": shade_ratio(video, inside), "true shade": shade_ratio(known.truth, inside)}
         if known.scene["kind"] == "travel":
-            scores[method]["slide"] = slide(methods[method][0], np.array(known.scene["base"]), method != PASTE)
+            scores[method]["slide"] = slide(methods[method][0], known.scene, method != PASTE)
     return scores, videos
 
 
@@ -96,14 +96,15 @@ def shade_ratio(video: np.ndarray, inside: np.ndarray) -> float:
     return float(grey[-quarter:][inside[-quarter:]].mean() / grey[:quarter][inside[:quarter]].mean())
 
 
-def slide(job: Job, bases: np.ndarray, follow: bool) -> float:
-    """The farthest, in pixels, that an object with only its first key strays from the true `bases` [T, 2]."""
+def slide(job: Job, scene: Mapping[str, Any], follow: bool) -> float:
+    """The farthest, in pixels, that an object with only its first key strays from the spot that it starts on."""
     (item,) = job.motion.objects
     standing = item.model_copy(update={"box": item.box[:1], "follow": follow})
     (placed,) = scene_objects(replace(job, motion=job.motion.model_copy(update={"objects": (standing,)})))
-    to_frame = placed.placement.to_frame
-    carried = project(to_frame @ np.linalg.inv(to_frame[0]), bases[:1])[:, 0]
-    return float(np.linalg.norm(carried - bases, axis=1).max())
+    feet = placed.placement.corners[:, 2:].mean(1)
+    from_ground = np.array(scene["intrinsics"]) @ np.array(scene["world_to_camera"])[:, :, [0, 2, 3]]
+    spot = project(from_ground @ np.linalg.inv(from_ground[0]), feet[:1])[:, 0]
+    return float(np.linalg.norm(feet - spot, axis=1).max())
 
 
 def grounding_table(cases: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:
