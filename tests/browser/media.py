@@ -37,6 +37,7 @@ def red_centre(picture):
     redness = (picture[..., 0].astype(float) - picture[..., 1]).clip(0) * (picture[..., 0] > 110)
     if redness.max() < 100:
         return None
+    redness[redness < 25] = 0  # compression leaves a little everywhere, which would pull towards the frame's middle
     rows, columns = np.indices(redness.shape) + 0.5
     return np.array([np.average(columns, weights=redness), np.average(rows, weights=redness)])
 

@@ -8,6 +8,8 @@ from .driver import box_key, document_of, draft_prompt
 BUDGET_MS = 8
 STEPS = 60
 
+pytestmark = pytest.mark.slow  # a timing, which depends on the machine
+
 
 def crowded_document(key_every):
     rng = np.random.default_rng(0)

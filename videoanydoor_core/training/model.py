@@ -105,8 +105,9 @@ def _start_for_gains(unet: Any, warper: PixelWarper | None) -> None:
         warper.controlnet.conv_in.weight.zero_()
         for layer in warper.controlnet.controlnet_down_blocks:
             layer.reset_parameters()
-        for layer in warper.guide_encoder[::2] if warper.layout.guides else ():
-            nn.init.normal_(layer.weight, std=2.8 / layer.in_channels**0.5)
+        for layer in warper.guide_encoder if warper.layout.guides else ():
+            if isinstance(layer, nn.Conv2d):
+                nn.init.normal_(layer.weight, std=2.8 / layer.in_channels**0.5)
 
 
 class Objective:
