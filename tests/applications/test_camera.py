@@ -123,6 +123,13 @@ def test_a_sharp_background_does_not_sharpen_an_object_on_soft_ground():
     assert optics_of(frames, {"box": [box(0, 100, 60, 60, 100)]}, softness=1).softening_at(0) > 1.4
 
 
+def test_stains_on_the_ground_are_not_taken_for_defocus():
+    stained = 0.4 + 0.2 * tiles(3)
+    item = {"box": [box(0, 100, 60, 60, 100)]}
+    assert optics_of(np.vstack([tiles(0.5)[:100], stained[100:]])[None], item, softness=1).softening_at(0) == 0
+    assert optics_of(np.vstack([tiles(3)[:100], stained[100:]])[None], item, softness=1).softening_at(0) > 1.4
+
+
 def test_softening_follows_a_focus_pull_without_flicker():
     sigmas = np.linspace(1.3, 4, 48)
     frames = np.stack([tiles(sigma) for sigma in sigmas])

@@ -27,6 +27,7 @@ _FEWEST_SAMPLES = 6
 _GRAIN_WINDOW = 512  # pixels
 _WIDEST_WINDOW = 384
 _CRISP = 1.0  # an edge width that needs no softening to match
+_STRONG_EDGE = 0.2  # its height, in encoded grey
 _MOST_SOFTENING = 6.0
 _MOST_BORROWED = 2.0  # from further afield, a wider edge is more likely out of focus behind the object
 _FAINTEST_GRAIN = 0.5 / 255
@@ -72,19 +73,31 @@ class OpticsMeter:
         return _between_samples(known, runs, self._count) if known else None
 
     def _scene_width(self, index: int, frame: Frame) -> float:
-        """Of the edges at the object's own distance: the strip of ground at its base, or the surface under it."""
-        corners = self._object.placement.corners[index]
-        centre, extent = corners.mean(0), np.ptp(corners, axis=0)
+        """Of the edges at the object's own distance: the strip of ground at its base, or the surface under it.
+
+        Stains and soft shadows are faint and wide even in focus, so only strong edges can show that a place is softer
+        than its surroundings.
+        """
+
+        def width_at(place: np.ndarray, extent: np.ndarray | float, **options: float) -> float:
+            return edge_width(grey_of(frame.read(window_around(place, extent, self._size))), **options)
+
+        corners, lift = self._object.placement.corners[index], self._object.placement.lift
+        centre, own = corners.mean(0), np.nan
+        place, near = centre, np.ptp(corners, axis=0).clip(40, _WIDEST_WINDOW)
+        level = near
         if self._object.stance == "stands":
-            lift = self._object.placement.lift
-            centre = np.array([centre[0], corners[:, 1].max()]) - (0 if lift is None else lift[index])
-            extent = np.array([max(3 * extent[0], 192), np.clip(0.3 * extent[1], 40, 96)])
+            place = np.array([centre[0], corners[:, 1].max()]) - (0 if lift is None else lift[index])
+            near = np.clip(near * (3, 0.3), (192, 40), (_WIDEST_WINDOW, 96))
+            level = np.array([2 * _WIDEST_WINDOW, near[1]])
         if self._object.stance != "flies":
-            area = window_around(centre, extent.clip(40, _WIDEST_WINDOW), self._size)
-            if np.isfinite(width := edge_width(grey_of(frame.read(area)))):
-                return width
-        area = window_around(centre, _WIDEST_WINDOW, self._size)
-        return float(np.minimum(edge_width(grey_of(frame.read(area))), np.hypot(_MOST_BORROWED, _CRISP)))
+            own = width_at(place, near)
+            if own <= _CRISP:
+                return own
+            if np.isfinite(strong := width_at(place, level, faintest=_STRONG_EDGE)):
+                return float(np.fmin(own, strong))
+        around = width_at(centre, _WIDEST_WINDOW)
+        return float(np.fmin(own, around) if np.isfinite(own) else np.minimum(around, np.hypot(_MOST_BORROWED, _CRISP)))
 
     def _softening(self, runs: list[range]) -> np.ndarray | None:
         scene = self._over_time(self._widths, runs)

@@ -14,7 +14,7 @@ _FEWEST_CRESTS = 16
 _DIRECTIONS = 4
 
 
-def edge_width(grey: np.ndarray) -> float:
+def edge_width(grey: np.ndarray, faintest: float = _FAINTEST_EDGE) -> float:
     """The Gaussian sigma, in pixels, of the sharper edges; NaN if there are none.
 
     An edge's height over its slope gives its width, and is little upset by grain or by thin lines. The sharpest
@@ -26,7 +26,7 @@ def edge_width(grey: np.ndarray) -> float:
     height = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _EDGE_SPAN)
     slope = cv2.magnitude(across, down)
     # Only the steepest edge in each span is the one that made its height.
-    crests &= (height > _FAINTEST_EDGE) & (slope >= 0.8 * cv2.dilate(slope, _EDGE_SPAN))
+    crests &= (height > faintest) & (slope >= 0.8 * cv2.dilate(slope, _EDGE_SPAN))
     widths = height[crests] / slope[crests] / np.sqrt(2 * np.pi)
     if len(widths) < _FEWEST_CRESTS:
         return np.nan
@@ -35,7 +35,6 @@ def edge_width(grey: np.ndarray) -> float:
     width = min(np.sort(group)[int(0.35 * len(group))] for group in groups if len(group) >= _FEWEST_CRESTS)
     width = float(np.sqrt(max(width**2 - _OWN_BLUR**2, 0)))
     if width > _WIDEST and min(grey.shape) >= 2 * len(_EDGE_SPAN):
-        return float(
-            np.fmax(width, 2 * edge_width(cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)))
-        )
+        half = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return float(np.fmax(width, 2 * edge_width(half, faintest)))
     return width
