@@ -12,6 +12,7 @@ from videoanydoor_core.job import Job, Staging
 from videoanydoor_core.media.clips import ArrayClip
 from videoanydoor_core.motion.document import validate_motion
 from videoanydoor_core.pipeline import analyse, scene_objects
+from videoanydoor_core.render.optics import with_grain
 from videoanydoor_core.scene.asset import Asset
 from videoanydoor_core.scene.settings import PLAIN
 from videoanydoor_core.scene.world import World
@@ -168,6 +169,13 @@ def test_grain_has_the_footages_strength_size_and_colour(size, channels):
     for first, second in ((np.s_[:, 1:], np.s_[:, :-1]), (np.s_[..., 0], np.s_[..., 2]), (np.s_[1:], np.s_[:-1])):
         wanted = correlation(truth[first], truth[second])
         assert correlation(grain[first], grain[second]) == pytest.approx(wanted, abs=0.12)
+
+
+def test_grain_on_light_that_rounding_left_below_zero_is_a_number():
+    optics = optics_of(0.5 + 0.02 * noise(6), {"box": [box(0, 96, 64, 64, 64)]}, grain=1)
+    layer = np.full((8, 8, 4), (-1e-9, 0.2, 0.2, 1), np.float32)
+    grainy = with_grain(layer, optics, 0)
+    assert np.isfinite(grainy).all() and grainy[..., 1].std() > 0.005
 
 
 def test_grain_depends_on_brightness_as_the_footages_does():

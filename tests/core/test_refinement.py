@@ -129,6 +129,18 @@ def test_a_light_model_relights_the_object_and_nothing_else():
     assert np.array_equal(mask, alpha) and centroid(mask) == pytest.approx([320, 240], abs=0.1)
 
 
+def test_a_light_models_crop_leaves_out_the_shadow_and_the_result_keeps_it():
+    shot = shot_with(lettered(), staging=Staging(PLAIN | {"light": 1, "shadow": 1}))
+    region = region_of(shot, CropSpec(128, 16, 1, downscale=4), paints=False)
+    (draft,), (edited,) = draft_of(region.draft)
+    outside = np.ones(edited.shape, bool)
+    outside[region.crop.area(0).slices] = False
+    assert edited[outside].max() > 0.02
+    result, mask = composited(region, as_decoded(region, draft * WARM, 0))
+    assert np.array_equal(result[outside], draft[outside]) and np.array_equal(mask, edited)
+    assert result[240, 230] == pytest.approx(draft[240, 230] * WARM, abs=0.03)
+
+
 def test_a_small_striped_logo_comes_back_from_a_large_window_without_jaggies():
     logo = card(60, 60, (0.9, 0.9, 0.9))
     logo[np.add.outer(np.arange(60), np.arange(60)) % 6 < 3, :3] = 0.1

@@ -72,8 +72,8 @@ class Draft:
 
     def frames(self) -> Rendered:
         """Each frame of the clip, with its patch."""
-        return in_parallel(self._rendered, enumerate(self.clip.frames()))
+        return in_parallel(self.rendered, enumerate(self.clip.frames()))
 
-    def _rendered(self, index: int, frame: Frame) -> tuple[Frame, Merged | None]:
+    def rendered(self, index: int, frame: Frame) -> tuple[Frame, Merged | None]:
         area = self.bounds(index)
         return frame, area and self.layers(index, frame, area).merged()

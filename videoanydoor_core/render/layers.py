@@ -74,7 +74,7 @@ class Layers:
         return layer if self.holdout is None else scaled(layer, 1 - self.holdout)
 
     def within(self, area: Rect) -> Layers:
-        """Over a part of their area."""
+        """Over a part of their area. The two share their objects."""
         if area == self.area:
             return self
         planes = {name: getattr(self, name) for name in ("shadow", "reflection", "paint", "holdout", "repaint")}

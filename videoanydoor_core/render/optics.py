@@ -51,7 +51,7 @@ def with_grain(layer: np.ndarray, optics: Optics, frame: int) -> np.ndarray:
     to_rgba = np.vstack([GRAIN_AXES.T * grain.levels[frame], np.zeros(3)])
     noise = cv2.transform(_grain_tile(grain.sizes)[rows].take(columns, 1), to_rgba)
     # The square root of linear light is close to its encoded value, and far quicker to take.
-    root = np.sqrt(layer)
+    root = np.sqrt(np.maximum(layer, 0))  # rounding, or an EXR plate's light wrap, can leave a value below 0
     cover = cv2.extractChannel(root, 3)
     brightness = cv2.convertScaleAbs(cv2.divide(cv2.cvtColor(root, cv2.COLOR_RGBA2GRAY), cover + 1e-6, scale=255))
     encoded = to_encoded(_ROOTS**2)

@@ -33,20 +33,25 @@ _resized = partial(resized, quick=True)
 def refined(region: Region, pictures: Iterable[np.ndarray], blend: Blend) -> Rendered:
     """Each frame of the clip and its patch, given a model's picture [H, W, 3] for each frame of the crop."""
     pictures = iter(pictures)
-    jobs = ((index, frame, None if index is None else next(pictures)) for index, frame in region.frames())
+    jobs = (
+        (number, frame, None if index is None else next(pictures))
+        for number, (index, frame) in enumerate(region.frames())
+    )
     return in_parallel(partial(_refined, region, blend), jobs)
 
 
 def _refined(
-    region: Region, blend: Blend, index: int | None, frame: Frame, picture: np.ndarray | None
+    region: Region, blend: Blend, number: int, frame: Frame, picture: np.ndarray | None
 ) -> tuple[Frame, Merged | None]:
-    if index is None or picture is None:
-        return frame, None
+    if picture is None:
+        return region.draft.rendered(number, frame)
     if not np.isfinite(picture).all():
         raise InputError("The model gave values that are not numbers. Run it or its VAE at a higher precision.")
-    work = _Refinement(region, index, region.merged(index, frame), blend)
+    index = region.crop.index_of[number]
+    layers = region.layers(index, frame)
+    work = _Refinement(region, index, layers.within(region.crop.area(index)).merged(), blend)
     (work.take_paint if region.scope.paints else work.take_light)(picture)
-    return frame, work.draft.layers.merged()
+    return frame, layers.merged()
 
 
 @dataclass(frozen=True)

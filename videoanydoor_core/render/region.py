@@ -23,6 +23,7 @@ from ..scene.settings import PaintScope
 from .crop import Crop, CropSpec
 from .draft import Draft, passes_for
 from .layers import Layers, Merged
+from .passes.objects import ObjectPass
 from .warp import outline
 
 _TOWARDS_THE_GROUND = np.array([1, 0.4, 1, 1.6])  # left, top, right, bottom
@@ -50,10 +51,12 @@ class Region:
     def around(cls, draft: Draft, spec: CropSpec, scope: PaintScope, subjects: Sequence[SceneObject] = ()) -> Region:
         """The crop holds every pass's bounds, and all that the model may paint beyond them.
 
-        A model that shades needs only its `subjects`, by default all the objects. A long shadow may leave its crop.
+        A model that shades or only relights needs just its `subjects`, by default all the objects. A shadow may leave
+        its crop.
         """
         subjects = tuple(subjects) or draft.scene.objects
-        bounds = partial(_object_bounds, draft, subjects) if scope.shades else draft.bounds
+        bounds = draft.bounds if scope.paints or scope.shadow_reach else _of_objects(draft).bounds
+        bounds = partial(_object_bounds, draft, subjects) if scope.shades else bounds
         edited = {frame: area for frame in range(draft.clip.frame_count) if (area := bounds(frame))}
         frames, areas = np.array(list(edited)), np.array(list(edited.values()), dtype=float)
         outwards = np.array([_object_size(subjects, frame) for frame in edited])[:, None] * [-1, -1, 1, 1]
@@ -81,11 +84,14 @@ class Region:
         frames = enumerate(self.draft.clip.frames(first), first)
         return ((self.crop.index_of.get(number), frame) for number, frame in frames)
 
-    def merged(self, index: int, frame: Frame) -> Merged:
-        """The draft as the model sees it, over the crop's area."""
+    def layers(self, index: int, frame: Frame) -> Layers:
+        """The draft as the model sees it, over its own bounds and the crop's area."""
         number, area = int(self.crop.frames[index]), self.crop.area(index)
-        drawn = Rect.union([area, self._seen.bounds(number) or area])
-        return self._seen.layers(number, frame, drawn).within(area).merged()
+        return self._seen.layers(number, frame, Rect.union([area, self._seen.bounds(number) or area]))
+
+    def merged(self, index: int, frame: Frame) -> Merged:
+        """The same, over the crop's area alone."""
+        return self.layers(index, frame).within(self.crop.area(index)).merged()
 
     @cached_property
     def _seen(self) -> Draft:
@@ -149,6 +155,10 @@ class Region:
 def encoded_parts(layers: Layers) -> tuple[np.ndarray, np.ndarray]:
     """What shows of the objects [H, W, 4] and what lies around them [H, W, 3], in a model's terms."""
     return encoded_layer(layers.held_out(layers.stacked_objects())), to_encoded(layers.with_holdout(layers.ground()))
+
+
+def _of_objects(draft: Draft) -> Draft:
+    return replace(draft, passes=[each for each in draft.passes if isinstance(each, ObjectPass)])
 
 
 def _object_size(objects: Sequence[SceneObject], frame: int) -> float:
