@@ -1,8 +1,7 @@
-import subprocess
-
 import cv2
 import numpy as np
 import pytest
+from media import ffmpeg
 from PIL import Image
 from support.data import shared
 
@@ -96,8 +95,7 @@ def test_jpeg_noise_is_removed_at_any_quality(tmp_path, seed):
 def test_a_mask_video_is_read(tmp_path, coding):
     truth = [disc(40 + 9 * frame) & (frame != 2) for frame in range(4)]
     folder_of(tmp_path / "masks", map(grey, truth))
-    command = ["ffmpeg", "-v", "error", "-i", tmp_path / "masks/%d.png", *coding, "-pix_fmt", "yuv420p"]
-    subprocess.run([*command, tmp_path / "mask.mp4"], check=True)
+    ffmpeg.run("ffmpeg", "-i", tmp_path / "masks/%d.png", *coding, "-pix_fmt", "yuv420p", tmp_path / "mask.mp4")
     masks = read_masks(tmp_path / "mask.mp4", CLIP)
     assert not masks.is_still and masks.area(2).is_empty
     for found, mask in zip(masks, truth, strict=True):

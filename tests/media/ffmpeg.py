@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 
-def _run(program, *arguments, given=None):
+def run(program, *arguments, given=None):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
     return subprocess.run([program, "-v", "error", *map(str, arguments)], input=given, capture_output=True, check=True)
@@ -18,14 +18,14 @@ def encode(pixels, target, *options):
     """From uint16 [T, H, W, 3 or 4]."""
     _, height, width, channels = pixels.shape
     raw = "-f", "rawvideo", "-pix_fmt", "rgba64le" if channels == 4 else "rgb48le", "-s", f"{width}x{height}"
-    _run("ffmpeg", *raw, "-i", "-", *options, target, given=pixels.tobytes())
+    run("ffmpeg", *raw, "-i", "-", *options, target, given=pixels.tobytes())
     return target
 
 
 def decode(source, pixel_format, dtype, shape, before=(), after=()):
-    raw = _run("ffmpeg", *before, "-i", source, *after, "-f", "rawvideo", "-pix_fmt", pixel_format, "-").stdout
+    raw = run("ffmpeg", *before, "-i", source, *after, "-f", "rawvideo", "-pix_fmt", pixel_format, "-").stdout
     return np.frombuffer(raw, dtype).reshape(-1, *shape)
 
 
 def streams(path):
-    return json.loads(_run("ffprobe", "-show_streams", "-of", "json", path).stdout)["streams"]
+    return json.loads(run("ffprobe", "-show_streams", "-of", "json", path).stdout)["streams"]
