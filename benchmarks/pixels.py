@@ -40,7 +40,7 @@ def _drag(node: object, video: torch.Tensor, side: int) -> object:
 
 def _crop_and_composite(shot: dict[str, object]) -> tuple[torch.Tensor, torch.Tensor]:
     window, draft, _ = host.run("CropWindow", **shot)
-    return host.run("Composite", window=window, images=draft)
+    return host.run("Composite", window=window, images=draft)[:2]
 
 
 def _crop_and_stitch(cropper: object, video: torch.Tensor, masks: torch.Tensor) -> None:

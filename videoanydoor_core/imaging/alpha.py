@@ -63,9 +63,10 @@ def encoded_layer(layer: np.ndarray) -> np.ndarray:
 
 def _converted(layer: np.ndarray, transfer: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Alpha over itself is 1, which a transfer function keeps, so no channel has to be taken out."""
-    alpha = cv2.merge([cv2.extractChannel(layer, 3)] * 4)
-    converted = transfer(layer / np.maximum(alpha, 1e-12))
-    converted *= alpha
+    alpha = cv2.extractChannel(layer, 3)
+    spread = cv2.merge([alpha.clip(1e-12, np.inf)] * 4)
+    converted = transfer(np.divide(layer, spread, out=spread))
+    converted *= cv2.merge([alpha] * 4, spread)
     return converted
 
 

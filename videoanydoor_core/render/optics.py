@@ -39,7 +39,8 @@ def with_black_level(layer: np.ndarray, optics: Optics, frame: int) -> np.ndarra
         return layer
     floor = np.zeros((4, 4), np.float32)
     floor[:3, 3] = optics.black[frame]
-    return cv2.max(layer, cv2.transform(layer, floor))
+    darkest = cv2.transform(layer, floor)
+    return cv2.max(layer, darkest, darkest)
 
 
 def with_grain(layer: np.ndarray, optics: Optics, frame: int) -> np.ndarray:
@@ -51,7 +52,8 @@ def with_grain(layer: np.ndarray, optics: Optics, frame: int) -> np.ndarray:
     to_rgba = np.vstack([GRAIN_AXES.T * grain.levels[frame], np.zeros(3)])
     noise = cv2.transform(_grain_tile(grain.sizes)[rows].take(columns, 1), to_rgba)
     # The square root of linear light is close to its encoded value, and far quicker to take.
-    root = np.sqrt(np.maximum(layer, 0))  # rounding, or an EXR plate's light wrap, can leave a value below 0
+    root = layer.clip(0, np.inf)  # rounding, or an EXR plate's light wrap, can leave a value below 0
+    cv2.sqrt(root, root)
     cover = cv2.extractChannel(root, 3)
     brightness = cv2.convertScaleAbs(cv2.divide(cv2.cvtColor(root, cv2.COLOR_RGBA2GRAY), cover + 1e-6, scale=255))
     encoded = to_encoded(_ROOTS**2)
