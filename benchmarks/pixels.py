@@ -14,8 +14,8 @@ def run(options: argparse.Namespace) -> None:
     for frames, width, height, side in [(16, 640, 360, 120), (48, 1920, 1080, 360)]:
         name, shot = f"{frames} frames of {height}p", shot_inputs(frames, width, height, side)
         copy = measure(lambda shot=shot: shot["video"].clone(), 3)._replace(result=None)
-        plain = host.run("Belonging", light=0, softness=0, grain=0, motion_blur=0)
-        for label, staging in (("Warp Reference", None), ("Warp Reference with belonging off", plain)):
+        plain = host.run("Belonging", light=0, softness=0, grain=0, motion_blur=0, shadow=0)
+        for label, staging in (("Warp Reference", None), ("Warp Reference with every match off", plain)):
             ours = measure(lambda shot=shot, staging=staging: host.run("WarpReference", **shot, staging=staging), 3)
             masks, ours = ours.result[1], ours._replace(result=None)
             report(f"{label}, {name}", ours, "one copy", copy)

@@ -118,7 +118,7 @@ class Layers:
     def _shadow_mask(self) -> np.ndarray:
         if self.shadow is None:
             return np.zeros((self.area.height, self.area.width), np.float32)
-        return 1 - reduce(cv2.min, cv2.split(self.shadow)).clip(None, 1)
+        return 1 - reduce(cv2.min, cv2.split(self.shadow)).clip(0, 1)
 
     def _edit_mask(self, mask: np.ndarray) -> np.ndarray:
         """From that of the objects and their shadows."""

@@ -25,6 +25,7 @@ from .relight import Correction, ObjectLight, background_shade, drift_correction
 
 _ALIGNMENT_SIZE = 256  # pixels across; a VAE is faithful at this scale and coarser
 _LIGHT_REDUCTION = 4
+_CUBIC_REACH = 2  # pixels
 _DARKEST = 1e-4  # linear light; below this, a ratio means nothing
 
 _resized = partial(resized, quick=True)
@@ -119,10 +120,14 @@ class _Refinement:
 
     def _relight(self, light: ObjectLight, flow: np.ndarray | None = None) -> None:
         layers, light = self.draft.layers, ObjectLight(*map(self._lifted, light))
+        reach = 0 if flow is None else float(np.abs(flow).max()) + _CUBIC_REACH
         for number, element in layers.objects.items():
-            layer = encoded_layer(element.over_area(layers.area))
-            layer = layer if flow is None else clamped(moved(layer, flow))
-            layers.objects[number] = Element(layers.area, linear_layer(light.on(layer)))
+            if (area := element.area.grown(reach).intersect(layers.area)).is_empty:
+                continue
+            part, layer = area.within(layers.area).slices, encoded_layer(element.over_area(area))
+            layer = layer if flow is None else clamped(moved(layer, flow[part]))
+            lit = ObjectLight(*(field[part] for field in light)).on(layer)
+            layers.objects[number] = Element(area, linear_layer(lit))
 
     def _shade(self, shade: np.ndarray, allowed: np.ndarray) -> None:
         if shade.min() < 1:

@@ -17,6 +17,7 @@ from ..imaging.alpha import encoded_layer
 from ..imaging.resize import resized
 from ..imaging.transfer import to_encoded
 from ..media.frames import Frame
+from ..media.masks import mask_bounds
 from ..parallel import in_parallel
 from ..scene.scene import SceneObject
 from ..scene.settings import PaintScope
@@ -154,7 +155,10 @@ class Region:
 
 def encoded_parts(layers: Layers) -> tuple[np.ndarray, np.ndarray]:
     """What shows of the objects [H, W, 4] and what lies around them [H, W, 3], in a model's terms."""
-    return encoded_layer(layers.held_out(layers.stacked_objects())), to_encoded(layers.with_holdout(layers.ground()))
+    objects = layers.held_out(layers.stacked_objects()).copy()
+    if not (shown := mask_bounds(cv2.extractChannel(objects, 3) > 0)).is_empty:  # far smaller than their shadows
+        objects[shown.slices] = encoded_layer(objects[shown.slices])
+    return objects, to_encoded(layers.with_holdout(layers.ground()))
 
 
 def _of_objects(draft: Draft) -> Draft:
