@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from aiohttp.test_utils import make_mocked_request
 from PIL import Image
 from support.host import pack
 from support.scenes import write_video
@@ -31,6 +30,8 @@ def write_greys(path, levels):
 
 
 def get(handler, query="", body=None, **parts):
+    from aiohttp.test_utils import make_mocked_request  # it comes with ComfyUI
+
     request = make_mocked_request("GET", f"/?{query}", match_info=parts)
     request["body"] = json.dumps(body)
     response = getattr(pack("nodes.editor_routes"), handler)(request)
